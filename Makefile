@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+
+.PHONY: demo test lint bench setup clean
+
+demo: $(READY)
+	rm -rf build/demo
+	bin/streamkit streaming -files jobs/wordcount/mapper.py,jobs/wordcount/reducer.py \
+		-input fixtures/wordcount/input -output build/demo -mapper mapper.py -combiner reducer.py -reducer reducer.py
+	sort -k2,2nr build/demo/part-00000 | head -5
+
+test: lint
+	$(BIN)/pytest -q -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ONLY)
+
+setup: $(READY)
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@
+
+clean:
+	rm -rf .venv build .mypy_cache .pytest_cache .ruff_cache .hypothesis

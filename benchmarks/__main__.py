@@ -1,0 +1,26 @@
+"""Prints a table row for each of streamkit's commands, with ratios to the peers timed beside it."""
+
+import re
+import sys
+
+from benchmarks.harness import CORES, measure
+from benchmarks.workloads import WORKLOADS
+
+pattern = "|".join(sys.argv[1:])
+print(f"On {CORES} cores. A ratio is the peer's time over streamkit's, or streamkit's over the floor's.\n")
+print("| Work | Through | Seconds | Peak MB | Peers | Floor |\n|---|---|---|---|---|---|")
+for workload in WORKLOADS:
+    if not re.search(pattern, workload.name):
+        continue
+    timings = measure(workload)
+    for interface in workload.ours:
+        seconds, peak = timings[interface]
+        peers = ", ".join(
+            f"{name} {timings[name].seconds:.2f} s (**{timings[name].seconds / seconds:.1f}x**)"
+            if name in timings
+            else f"{name} not installed"
+            for name in workload.peers
+        )
+        floor = timings.get("floor")
+        above_floor = f"{floor.seconds:.2f} s ({seconds / floor.seconds:.2f}x)" if floor else ""
+        print(f"| {workload.name} | {interface} | {seconds:.2f} | {peak:.0f} | {peers} | {above_floor} |", flush=True)

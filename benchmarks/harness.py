@@ -1,0 +1,103 @@
+"""Timing shell commands, and checking that they agree."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = ROOT / "build" / "bench"
+CORES = os.cpu_count() or 1
+
+
+@dataclass
+class Workload:
+    """Commands read $IN and write $OUT, a file or a folder of parts. streamkit's are in `ours`."""
+
+    name: str
+    input: str
+    ours: dict[str, str]
+    peers: dict[str, str]
+    floor: str = ""  # the scripts alone; its output is not compared
+    prepare: str = ""  # not timed; may write into $TMP
+    digest: str = "sort | cksum"  # what must agree, given the output on stdin
+    needs: dict[str, str] = field(default_factory=dict)  # peer -> the program without which it is skipped
+    repeats: int = 3
+
+
+class Timing(NamedTuple):
+    seconds: float
+    peak_mb: float  # of the largest single process
+
+
+def environment(workload: Workload) -> dict[str, str]:
+    variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE")}
+    return variables | {
+        "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"],
+        "LC_ALL": "C",
+        "ROOT": str(ROOT),
+        "SCRIPTS": str(ROOT / "benchmarks" / "scripts"),
+        "CORES": str(CORES),
+        "IN": str(input_path(workload.input)),
+        "OUT": str(WORK / "tmp" / "out"),
+        "TMP": str(WORK / "tmp"),
+    }
+
+
+def input_path(name: str) -> Path:
+    """Inputs are made in another process, whose memory would otherwise count towards every peak."""
+    path = WORK / name
+    if not path.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
+        subprocess.run([sys.executable, "-m", "benchmarks.inputs", name, f"{path}.new"], cwd=ROOT, check=True)
+        os.rename(f"{path}.new", path)
+    return path
+
+
+def run(command: str, variables: dict[str, str]) -> Timing:
+    with open(WORK / "log", "w+") as log:
+        started = time.perf_counter()
+        shell = ["bash", "-eo", "pipefail", "-c", command]
+        process = subprocess.Popen(shell, env=variables, cwd=variables["TMP"], stdout=log, stderr=log)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        if process.returncode:
+            log.seek(0)
+            sys.exit(f"{command}\nfailed:\n{log.read()[-2000:]}")
+    return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def measure(workload: Workload) -> dict[str, Timing]:
+    """Run the commands in turn, several times over. Returns median times and highest peaks."""
+    variables = environment(workload)
+    shutil.rmtree(variables["TMP"], ignore_errors=True)
+    os.mkdir(variables["TMP"])
+    run(workload.prepare, variables)
+    commands = workload.ours | {
+        name: command
+        for name, command in workload.peers.items()
+        if shutil.which(workload.needs.get(name, "sh"), path=variables["PATH"])
+    }
+    compared = list(commands)
+    commands |= {"floor": workload.floor} if workload.floor else {}
+    timings: dict[str, list[Timing]] = {name: [] for name in commands}
+    digests = {}
+    for _ in range(workload.repeats):
+        for name, command in commands.items():
+            run('rm -rf "$OUT"; sync', variables)
+            timings[name].append(run(command, variables))
+            if name in compared and name not in digests:
+                read = f'{{ if [ -d "$OUT" ]; then cat "$OUT"/part-*; else cat "$OUT"; fi; }} | {workload.digest}'
+                digests[name] = subprocess.check_output(["bash", "-eo", "pipefail", "-c", read], env=variables)
+    shutil.rmtree(variables["TMP"])
+    if len(set(digests.values())) > 1:
+        sys.exit(f"{workload.name}: the outputs differ: {digests}")
+    return {
+        name: Timing(statistics.median(each.seconds for each in runs), max(each.peak_mb for each in runs))
+        for name, runs in timings.items()
+    }

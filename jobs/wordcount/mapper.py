@@ -1,0 +1,32 @@
+#!/usr/bin/env python3
+"""Print `word<TAB>count` for the words on stdin."""
+
+import sys
+from collections import Counter
+
+# The blanks at which Hadoop's own WordCount cuts.
+BLANKS_TO_SPACES = bytes.maketrans(b"\t\n\r\f", b"    ")
+BOM = b"\xef\xbb\xbf"
+
+
+def flush(counts):
+    del counts[b""]
+    sys.stdout.buffer.writelines(b"%s\t%d\n" % pair for pair in counts.items())
+    counts.clear()
+
+
+def main():
+    # Adding up here, before the shuffle, leaves far fewer lines to sort.
+    counts = Counter()
+    stdin = sys.stdin.buffer
+    block = stdin.read(len(BOM)).replace(BOM, b"") + stdin.readline()
+    while block:
+        counts.update(block.translate(BLANKS_TO_SPACES).split(b" "))
+        if len(counts) > 500000:
+            flush(counts)
+        block = stdin.read(1 << 15) + stdin.readline()
+    flush(counts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""The entry point: finds the command, and turns errors into messages and exit codes."""
+
+import importlib
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from streamkit import __version__
+from streamkit.errors import StreamkitError
+
+# Each is a module with a `command`, imported only when it runs, so that --help is quick.
+COMMANDS = {
+    "streaming": "Run a `mapred streaming` command line on this machine.",
+    "sort": "Sort stdin to stdout as Hadoop's shuffle does.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"streamkit.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="streamkit %(version)s")
+def cli() -> None:
+    """Run Hadoop Streaming jobs without Hadoop, with Hadoop's results.
+
+    \b
+    Example:
+      streamkit streaming -input books -output counts -mapper 'wc -w' -reducer cat
+    """
+
+
+class Terminated(BaseException):
+    """SIGTERM or SIGHUP, raised so that everything is cleaned up on the way out."""
+
+
+def main() -> None:
+    for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(name) is not signal.SIG_IGN:
+            signal.signal(name, _terminate)
+    try:
+        cli(prog_name="streamkit")
+    except Terminated as terminated:
+        _die_of(terminated.args[0])
+    except (StreamkitError, OSError, MemoryError) as error:
+        from streamkit.report.errors import explain
+
+        click.echo(f"streamkit: {explain(error)}", err=True)
+        sys.exit(getattr(error, "exit_code", 1))
+
+
+def _terminate(number: int, frame: object) -> None:
+    for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(name, signal.SIG_DFL)  # after a second one, the watcher cleans up
+    raise Terminated(number)
+
+
+def _die_of(number: int) -> NoReturn:
+    """End by the signal itself, so that a calling shell stops too."""
+    os.kill(os.getpid(), number)
+    sys.exit(128 + number)

@@ -1,0 +1,1 @@
+"""Files as Hadoop lists, splits, reads and writes them."""

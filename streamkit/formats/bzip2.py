@@ -1,0 +1,72 @@
+"""bzip2 a block at a time, which lets a file be split. Blocks start at any bit, behind a 48-bit marker."""
+
+import bz2
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import BinaryIO
+
+from streamkit.job.conf import Conf
+from streamkit.units import MIB
+
+_BLOCK, _END = 0x314159265359, 0x177245385090
+_MARKER_BITS = 48
+_LARGEST_BLOCK = 4 * MIB  # far more than 900 kB can compress to
+
+
+def compressor(conf: Conf) -> bz2.BZ2Compressor:
+    return bz2.BZ2Compressor(9)
+
+
+def decompress(file: BinaryIO) -> Iterator[bytes]:
+    return (data for _, data in blocks(file))
+
+
+def blocks(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    """From the file's position on, yield where each block's marker starts and what the block holds."""
+    base = file.tell()
+    buffer = file.read(MIB)
+    is_closed = True  # like Hadoop, this passes over whatever is not a block
+    while True:
+        markers = _markers(buffer)
+        for (start, kind), (end, _) in pairwise(markers):
+            if kind == _BLOCK:
+                yield base + start // 8, _decode(buffer, start, end)
+        is_closed = markers[-1][1] == _END if markers else is_closed
+        if not (more := file.read(MIB)):
+            break
+        done = max(len(buffer) - 8, 0) if is_closed or not markers else markers[-1][0] // 8
+        base, buffer = base + done, buffer[done:] + more
+        if len(buffer) > _LARGEST_BLOCK:
+            raise ValueError("a block does not end")
+    if not is_closed:
+        raise ValueError("it ends too early")
+
+
+def _markers(buffer: bytes) -> list[tuple[int, int]]:
+    found = []
+    for marker in (_BLOCK, _END):
+        for shift in range(8):
+            # Whatever the shift, the five bytes after the marker's first are wholly its own.
+            middle = (marker << (8 - shift)).to_bytes(7)[1:6]
+            position = buffer.find(middle, 1)
+            while position > 0:
+                bit = 8 * (position - 1) + shift
+                if bit + _MARKER_BITS <= 8 * len(buffer) and _bits(buffer, bit, bit + _MARKER_BITS) == marker:
+                    found.append((bit, marker))
+                position = buffer.find(middle, position + 1)
+    return sorted(found)
+
+
+def _bits(buffer: bytes, start: int, end: int) -> int:
+    return int.from_bytes(buffer[start // 8 : (end + 7) // 8]) >> (-end % 8) & ((1 << end - start) - 1)
+
+
+def _decode(buffer: bytes, start: int, end: int) -> bytes:
+    """Wrap one block as a stream. The checksum of such a stream is that of its block."""
+    checksum = _bits(buffer, start + _MARKER_BITS, start + _MARKER_BITS + 32)
+    length = end - start + _MARKER_BITS + 32
+    stream = (_bits(buffer, start, end) << _MARKER_BITS + 32) | (_END << 32) | checksum
+    try:
+        return bz2.decompress(b"BZh9" + (stream << -length % 8).to_bytes((length + 7) // 8))
+    except (OSError, ValueError):
+        raise ValueError("a block is damaged") from None

@@ -1,0 +1,78 @@
+"""Compression codecs. Hadoop chooses one by a file's suffix, never by its content."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, NamedTuple, Protocol
+
+from streamkit.formats import bzip2
+from streamkit.job import classes
+from streamkit.job.conf import Conf
+from streamkit.units import KIB, MIB
+
+_PACKAGE = classes.HADOOP + "io.compress."
+_LEVELS = {"NO_COMPRESSION": 0, "BEST_SPEED": 1, "BEST_COMPRESSION": 9} | {
+    name: level for level, name in enumerate(("TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT"), 2)
+}
+
+
+class Compressor(Protocol):
+    def compress(self, data: memoryview, /) -> bytes: ...
+    def flush(self) -> bytes: ...
+
+
+class Codec(NamedTuple):
+    name: str
+    suffix: str
+    # Yields chunks of bounded size, and raises ValueError on data that is corrupt or cut short.
+    decompress: Callable[[BinaryIO], Iterator[bytes]]
+    compressor: Callable[[Conf], Compressor]
+
+
+def _zlib_codec(name: str, suffix: str, window_bits: int) -> Codec:
+    def decompress(file: BinaryIO) -> Iterator[bytes]:
+        if not (pending := file.read(256 * KIB)):
+            raise ValueError("it is empty")
+        while pending:
+            member = zlib.decompressobj(window_bits)
+            while not member.eof:
+                data = pending or file.read(256 * KIB)
+                try:
+                    chunk = member.decompress(data, MIB)
+                except zlib.error as error:
+                    raise ValueError(str(error).rpartition(": ")[2]) from None
+                if not data and not chunk and not member.eof:
+                    raise ValueError("it ends too early")
+                pending = member.unconsumed_tail
+                yield chunk
+            pending = member.unused_data or file.read(256 * KIB)
+
+    def compressor(conf: Conf) -> Compressor:
+        return zlib.compressobj(_LEVELS.get(conf.get("zlib.compress.level", ""), -1), wbits=window_bits)
+
+    return Codec(name, suffix, decompress, compressor)
+
+
+DEFLATE = _zlib_codec("deflate", ".deflate", 15)
+BZIP2 = Codec("bzip2", ".bz2", bzip2.decompress, bzip2.compressor)
+DEFAULT_CODEC = _PACKAGE + "DefaultCodec"
+CODECS = {
+    DEFAULT_CODEC: DEFLATE,
+    _PACKAGE + "DeflateCodec": DEFLATE,
+    _PACKAGE + "GzipCodec": _zlib_codec("gzip", ".gz", 31),
+    _PACKAGE + "BZip2Codec": BZIP2,
+}
+
+
+def codec_of(path: str) -> Codec | None:
+    return next((codec for codec in CODECS.values() if path.lower().endswith(codec.suffix)), None)
+
+
+def is_splittable(path: str) -> bool:
+    return codec_of(path) in (None, BZIP2)
+
+
+def output_codec(conf: Conf) -> Codec | None:
+    if not conf.get_bool("mapreduce.output.fileoutputformat.compress", False):
+        return None
+    name = conf.get_class("mapreduce.output.fileoutputformat.compress.codec", DEFAULT_CODEC)
+    return classes.look_up(CODECS, name, "a codec")

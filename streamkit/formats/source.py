@@ -1,0 +1,70 @@
+"""A split as a stream of bytes, decompressed if need be."""
+
+from collections.abc import Iterator
+from types import TracebackType
+from typing import Self
+
+from streamkit.errors import DataError
+from streamkit.formats import bzip2
+from streamkit.formats.codecs import BZIP2, Codec
+from streamkit.formats.splits import Split
+
+UNKNOWN = 1 << 62
+
+
+class Source:
+    """Reads from a split's start to the file's end, since the last record may lie beyond the split."""
+
+    def __init__(self, split: Split, codec: Codec | None) -> None:
+        self._split = split
+        self._codec = codec
+        self._file = open(split.file.path, "rb", buffering=0)  # noqa: SIM115
+        self._file.seek(split.start)
+        self._chunks = self._bzip2_blocks() if codec is BZIP2 else codec and codec.decompress(self._file)
+        self._chunk = memoryview(b"")
+        # How many of the stream's bytes are the split's. It is known before a later byte is read.
+        self.own_bytes = UNKNOWN if codec else split.length
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: object, trace: TracebackType | None) -> None:
+        self._file.close()
+
+    @property
+    def progress(self) -> int:
+        """How much of the split has been read, in bytes of the file."""
+        return min(self._file.tell() - self._split.start, self._split.length)
+
+    def read_into(self, view: memoryview) -> int:
+        path = self._split.file.path
+        try:
+            count = self._decompress_into(view, self._chunks) if self._chunks else self._file.readinto(view)
+        except OSError as error:
+            raise DataError(f"The input {path} cannot be read: {error.strerror}.") from None
+        except ValueError as error:
+            name = self._codec.name if self._codec else "text"
+            raise DataError(f"{path} is not valid {name}: {error} (before byte {self._file.tell()}).") from None
+        if not count and self._file.tell() < self._split.file.size:
+            raise DataError(f"The input {path} shrank while the job ran. Run it again once the file is complete.")
+        return count
+
+    def _decompress_into(self, view: memoryview, chunks: Iterator[bytes]) -> int:
+        while not self._chunk:
+            if (chunk := next(chunks, None)) is None:
+                return 0
+            self._chunk = memoryview(chunk)
+        count = min(len(view), len(self._chunk))
+        view[:count], self._chunk = self._chunk[:count], self._chunk[count:]
+        return count
+
+    def _bzip2_blocks(self) -> Iterator[bytes]:
+        """A block is of the split in which its marker starts, but the first is always of the first."""
+        first_marker, size = 4, 0
+        if 0 < self._split.start <= first_marker:
+            self._file.seek(first_marker + 1)
+        for position, data in bzip2.blocks(self._file):
+            if position >= max(self._split.end, first_marker + 1):
+                self.own_bytes = min(self.own_bytes, size)
+            size += len(data)
+            yield data

@@ -1,0 +1,50 @@
+"""Cutting files into the byte ranges that maps read."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from streamkit.errors import LaunchError
+from streamkit.formats.listing import InputFile
+from streamkit.job.conf import Conf
+from streamkit.units import MIB
+
+MOST_SPLITS = 1_000_000
+_LOCAL_BLOCK = 32 * MIB
+
+
+class Split(NamedTuple):
+    file: InputFile
+    start: int
+    length: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length
+
+    def __str__(self) -> str:
+        return f"{self.file.path}, bytes {self.start} to {self.end}"
+
+
+def file_splits(files: list[InputFile], conf: Conf, splittable: Callable[[str], bool]) -> Iterator[Split]:
+    """FileInputFormat's rule. Hadoop's local mode, which -jt local asks for, ignores mapreduce.job.maps."""
+    maps = 1 if conf.get("mapreduce.framework.name") == "local" else conf.get_int("mapreduce.job.maps", 1)
+    goal = sum(file.size for file in files) // (maps or 1)
+    smallest = conf.get_int("mapreduce.input.fileinputformat.split.minsize", 0)
+    size = max(smallest, 1, min(goal, conf.get_int("fs.local.block.size", _LOCAL_BLOCK)))
+    for file in files:
+        start = 0
+        if file.size > size and splittable(file.path):
+            while (file.size - start) / size > 1.1:
+                yield Split(file, start, size)
+                start += size
+        yield Split(file, start, file.size - start)
+
+
+def in_map_order(splits: Iterable[Split]) -> list[Split]:
+    """Hadoop numbers the largest first."""
+    listed = []
+    for split in splits:
+        listed.append(split)
+        if len(listed) > MOST_SPLITS:
+            raise LaunchError(f"The input makes more than {MOST_SPLITS:,} maps. Ask for larger splits.")
+    return sorted(listed, key=lambda split: -split.length)

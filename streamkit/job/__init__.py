@@ -1,0 +1,1 @@
+"""What to run. Nothing here starts a process or imports numpy."""

@@ -1,0 +1,113 @@
+"""A job's properties, read by the rules of Hadoop's Configuration."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import overload
+
+from streamkit.errors import UsageError
+from streamkit.job.aliases import NEW_NAMES
+
+_VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
+_MOST_EXPANSIONS = 20
+_JAVA_BLANKS = "".join(map(chr, range(33)))
+
+
+def java_trim(text: str) -> str:
+    return text.strip(_JAVA_BLANKS)
+
+
+def parse_int(text: str, name: str) -> int:
+    if not re.fullmatch(r"[+-]?[0-9]{1,19}|-?0[xX][0-9a-fA-F]{1,16}", text):
+        raise UsageError(f"{name} must be a whole number, not {text!r}.")
+    return int(text, 16 if "x" in text.lower() else 10)
+
+
+class Conf:
+    """An empty value reads as unset, since it would not survive the trip through job.xml."""
+
+    def __init__(self, values: Mapping[str, str] | None = None) -> None:
+        self._values: dict[str, str] = {}
+        for name, value in (values or {}).items():
+            self[name] = value
+
+    def __setitem__(self, name: str, value: str) -> None:
+        name = java_trim(name)
+        self._values[NEW_NAMES.get(name, name)] = value
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._values.get(name))
+
+    def __or__(self, values: Mapping[str, str]) -> "Conf":
+        return Conf(self._values | dict(values))
+
+    def items(self) -> Iterator[tuple[str, str]]:
+        return ((name, self.expand(value)) for name, value in self._values.items() if value)
+
+    @overload
+    def get(self, name: str) -> str | None: ...
+    @overload
+    def get(self, name: str, default: str) -> str: ...
+    def get(self, name: str, default: str | None = None) -> str | None:
+        value = self._values.get(name)
+        return self.expand(value) if value else default
+
+    def get_bytes(self, name: str, default: str = "\t") -> bytes:
+        return os.fsencode(self.get(name, default))
+
+    def get_int(self, name: str, default: int) -> int:
+        value = self.get(name)
+        return default if value is None else parse_int(java_trim(value), name)
+
+    def get_bool(self, name: str, default: bool) -> bool:
+        return {"true": True, "false": False}.get(java_trim(self.get(name, "")).lower(), default)
+
+    def get_class(self, name: str, default: str = "") -> str:
+        return java_trim(self.get(name, default))
+
+    def expand(self, value: str) -> str:
+        """Hadoop stops at the first name that it does not know, and leaves the rest as written."""
+        expanded = value
+        for _ in range(_MOST_EXPANSIONS):
+            match = _VARIABLE.search(expanded)
+            replacement = self._variable(match[1]) if match else None
+            if not match or replacement is None:
+                return expanded
+            if match[0] in replacement:
+                return value
+            expanded = expanded[: match.start()] + replacement + expanded[match.end() :]
+        raise UsageError(f"The property value {value!r} needs more than {_MOST_EXPANSIONS} substitutions.")
+
+    def _variable(self, name: str) -> str | None:
+        if match := re.fullmatch(r"env\.(.+?)(?:(:?-)(.*))?", name):
+            value = os.environ.get(match[1])
+            return match[3] if value is None or (not value and match[2] == ":-") else value
+        if name == "user.name":
+            import getpass
+
+            return getpass.getuser()
+        of_the_jvm = {"user.home": os.path.expanduser("~"), "file.separator": "/", "line.separator": "\n"}
+        return (
+            os.getcwd() if name == "user.dir" else of_the_jvm.get(name) or self._values.get(NEW_NAMES.get(name, name))
+        )
+
+
+def read_xml(path: str) -> Iterator[tuple[str, str, bool]]:
+    """Yield each property's name, value and whether it is final. Hadoop passes over a missing file."""
+    from xml.etree import ElementTree
+
+    if not os.path.exists(path):
+        return
+    try:
+        properties = ElementTree.parse(path).getroot().iter("property")
+    except ElementTree.ParseError as error:
+        raise UsageError(f"{path} is not a Hadoop configuration file: {error}.") from None
+    for element in properties:
+        name, value, final = (element.findtext(tag) or element.get(tag, "") for tag in ("name", "value", "final"))
+        if name and value:
+            yield name, value, final == "true"
+
+
+def variable_name(property_name: str) -> str:
+    """The environment variable under which a script sees a property. Java counts UTF-16 units."""
+    return re.sub(r"[^A-Za-z0-9]", lambda match: "__" if match[0] > "\uffff" else "_", property_name)

@@ -1,0 +1,54 @@
+"""Pipes to and from a script, tuned for few wake-ups."""
+
+import fcntl
+import os
+import select
+import sys
+import termios
+from contextlib import suppress
+
+from streamkit.units import KIB, MIB
+
+_TRICKLE = 32 * KIB
+_PAUSE_MS = 2
+
+
+def pipe_size(workers: int) -> int:
+    """Linux gives each user 64 MiB of pipes before it shrinks new ones, so stay within half."""
+    return max(min(MIB, 1 << (32 * MIB // (3 * workers)).bit_length() - 1), 64 * KIB)
+
+
+def open_pipe(size: int) -> tuple[int, int]:
+    read_end, write_end = os.pipe()
+    widen(write_end, size)
+    return read_end, write_end
+
+
+def widen(descriptor: int, size: int = MIB) -> None:
+    """Enlarge a pipe, if this is one and the system allows it."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, size)
+
+
+def bytes_waiting(read_end: int) -> int:
+    return int.from_bytes(fcntl.ioctl(read_end, termios.FIONREAD, bytes(4)), sys.byteorder)
+
+
+class PipeReader:
+    """After a small read, lets the pipe fill for a moment. Otherwise each write would wake this thread."""
+
+    def __init__(self, read_end: int) -> None:
+        self._read_end = read_end
+        self._hang_up = select.poll()
+        self._hang_up.register(read_end, select.POLLHUP)
+        self._is_trickling = False
+        self.bytes_read = 0
+
+    def read_into(self, view: memoryview) -> int:
+        if self._is_trickling:
+            self._hang_up.poll(_PAUSE_MS)
+        count = os.readv(self._read_end, [view])
+        self._is_trickling = count < min(_TRICKLE, len(view))
+        self.bytes_read += count
+        return count

@@ -1,0 +1,196 @@
+"""Runs the tasks of one phase on the workers, with YARN's retries, timeouts and speculation."""
+
+import queue
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from sortedcontainers import SortedList
+
+from streamkit.job.conf import Conf
+from streamkit.job.events import Failure, JobFailed, Kind, Outcome
+from streamkit.local.attempt import Attempt, AttemptFailed, Killed, Task
+
+T = TypeVar("T")
+
+_TICK = 0.1
+_LEAST_STRAGGLE = 1.0  # seconds
+
+
+class Policy(NamedTuple):
+    attempts: int
+    tolerated_percent: int
+    timeout: float  # seconds of silence; 0 is for ever
+    speculate: bool
+
+    @classmethod
+    def read(cls, conf: Conf, kind: Kind) -> "Policy":
+        return cls(
+            conf.get_int(f"mapreduce.{kind}.maxattempts", 4),
+            conf.get_int(f"mapreduce.{kind}.failures.maxpercent", 0),
+            max(conf.get_int("mapreduce.task.timeout", 600_000), 0) / 1000,
+            conf.get_bool(f"mapreduce.{kind}.speculative", False),
+        )
+
+
+class Workers:
+    """The slots in which attempts run, shared by all the steps of a run."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.is_cancelled = False
+        self.free: queue.SimpleQueue[int] = queue.SimpleQueue()
+        for worker in range(count):
+            self.free.put(worker)
+
+
+class Scheduler(Generic[T]):
+    """`work` runs an attempt. `ended` then hears how it went: for one attempt at each task, "won"."""
+
+    def __init__(
+        self,
+        job_id: str,
+        tasks: Sequence[Task],
+        policy: Policy,
+        workers: Workers,
+        work: Callable[[Attempt], T],
+        ended: Callable[[Attempt, Outcome, Failure | None], None],
+    ) -> None:
+        self._job_id = job_id
+        self._policy = policy
+        self._workers = workers
+        self._work = work
+        self._ended = ended
+        self._task_count = len(tasks)
+        self._changed = threading.Condition()
+        self._waiting = deque(tasks)
+        self._running: list[Attempt] = []
+        self._launched: Counter[int] = Counter()
+        self._failures: Counter[int] = Counter()
+        self._speculated: set[int] = set()
+        self._durations: SortedList[float] = SortedList()
+        self._results: dict[int, T] = {}
+        self._finished_bytes = 0
+        self._error: BaseException | None = None
+        self.given_up: list[Task] = []
+
+    def run(self) -> dict[int, T]:
+        """Returns the winners' results by task number. No attempt is left running, whatever happens."""
+        count = min(self._workers.count, self._task_count * (1 + self._policy.speculate))
+        threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(count)]
+        try:
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                while thread.is_alive():
+                    thread.join(_TICK)
+                    self._supervise()
+        except BaseException as error:
+            self._abort(error)
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join()
+            raise
+        if self._error:
+            raise self._error
+        return self._results
+
+    def bytes_done(self) -> int:
+        return self._finished_bytes + sum(attempt.progress for attempt in list(self._running))
+
+    def _supervise(self) -> None:
+        if self._workers.is_cancelled:
+            self._abort(Killed())
+        if self._policy.timeout:
+            for attempt in list(self._running):
+                attempt.stop_if_silent(self._policy.timeout)
+
+    def _abort(self, error: BaseException) -> None:
+        with self._changed:
+            self._error = self._error or error
+            for attempt in self._running:
+                attempt.stop(Killed())
+            self._changed.notify_all()
+
+    def _serve(self) -> None:
+        try:
+            while task := self._next_task():
+                worker = self._workers.free.get()
+                try:
+                    self._attempt(task, worker)
+                finally:
+                    self._workers.free.put(worker)
+        except BaseException as error:
+            self._abort(error)
+
+    def _next_task(self) -> Task | None:
+        with self._changed:
+            while not self._error and len(self._results) + len(self.given_up) < self._task_count:
+                if self._waiting:
+                    return self._waiting.popleft()
+                if self._policy.speculate and (task := self._straggler()):
+                    self._speculated.add(task.number)
+                    return task
+                self._changed.wait(_TICK if self._policy.speculate else None)
+        return None
+
+    def _straggler(self) -> Task | None:
+        """A task that has run for twice as long as the median finished one."""
+        if not self._durations or self._workers.free.empty():
+            return None
+        started_by = time.monotonic() - max(2 * self._durations[len(self._durations) // 2], _LEAST_STRAGGLE)
+        slow = (attempt.task for attempt in self._running if attempt.started < started_by)
+        return next((task for task in slow if task.number not in self._speculated), None)
+
+    def _attempt(self, task: Task, worker: int) -> None:
+        with self._changed:
+            if self._error or task.number in self._results:
+                return
+            attempt = Attempt(self._job_id, task, self._launched[task.number], worker)
+            self._launched[task.number] += 1
+            self._running.append(attempt)
+        try:
+            result = self._work(attempt)
+        except AttemptFailed as failed:
+            self._settle_failure(attempt, failed.failure)
+        except Killed:
+            with self._changed:
+                self._running.remove(attempt)
+                self._ended(attempt, "killed", None)
+        else:
+            self._settle_success(attempt, result)
+
+    def _settle_success(self, attempt: Attempt, result: T) -> None:
+        task = attempt.task
+        with self._changed:
+            self._running.remove(attempt)
+            if task.number in self._results or task in self.given_up:
+                self._ended(attempt, "killed", None)
+                return
+            self._ended(attempt, "won", None)
+            self._results[task.number] = result
+            self._finished_bytes += task.size
+            self._durations.add(time.monotonic() - attempt.started)
+            for rival in self._rivals(task):
+                rival.stop(Killed())
+            self._changed.notify_all()
+
+    def _settle_failure(self, attempt: Attempt, failure: Failure) -> None:
+        task = attempt.task
+        with self._changed:
+            self._running.remove(attempt)
+            self._ended(attempt, "failed", failure)
+            self._failures[task.number] += 1
+            if task.number in self._results or self._rivals(task):
+                return
+            if self._failures[task.number] < self._policy.attempts:
+                self._waiting.appendleft(task)
+            else:
+                self.given_up.append(task)
+                if 100 * len(self.given_up) > self._policy.tolerated_percent * self._task_count:
+                    self._abort(JobFailed(failure, self._failures[task.number]))
+            self._changed.notify_all()
+
+    def _rivals(self, task: Task) -> list[Attempt]:
+        return [attempt for attempt in self._running if attempt.task is task]

@@ -1,0 +1,189 @@
+"""One run of a mapper, combiner or reducer: a process, its three pipes and two helper threads."""
+
+import errno
+import os
+import subprocess
+import threading
+from collections.abc import Callable, Generator, Iterable
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from streamkit.job.events import Failure, Reason
+from streamkit.local import reaper
+from streamkit.local.attempt import Attempt, AttemptFailed
+from streamkit.local.cache import Program
+from streamkit.local.pipes import PipeReader, bytes_waiting, open_pipe
+from streamkit.local.scratch import Scratch
+from streamkit.local.stderr import StderrReader
+from streamkit.shuffle.lines import read_blocks
+from streamkit.shuffle.strings import Bytes
+from streamkit.units import KIB
+
+# Hadoop's buffer and pipe hold this much; a script that leaves more unread breaks the pipe.
+MOST_UNREAD = 192 * KIB
+_WRITE_SIZE = 256 * KIB
+_OUR_FAULTS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
+
+
+class Launch(NamedTuple):
+    """What all the scripts of one attempt share."""
+
+    attempt: Attempt
+    scratch: Scratch
+    folder: str
+    environment: dict[str, str]
+    pipe_size: int
+    max_record: int
+    exit_code_counts: bool
+
+
+class Script:
+    def __init__(self, launch: Launch, program: Program, stderr: StderrReader, may_stop_early: bool = False) -> None:
+        self._launch = launch
+        self._program = program
+        self._stderr_reader = stderr
+        self._may_stop_early = may_stop_early
+        self._written = 0
+        self._runner_is_busy = [False, False]  # making input, taking output
+
+    def run(self, stdin: Iterable[Bytes], block_size: Callable[[], int]) -> Generator[Bytes, None, None]:
+        """Yield what the script prints, in blocks of whole lines. Raises if it fails. Must be closed."""
+        launch = self._launch
+        with ExitStack() as cleanup:
+            self._start(cleanup, stdin)
+            source = f"The output of the {self._program.role} `{self._program.command}`"
+            for block in read_blocks(self._stdout.read_into, block_size, launch.max_record, source):
+                launch.attempt.raise_if_stopped()
+                self._runner_is_busy[1] = True
+                yield block.lines()
+                self._runner_is_busy[1] = False
+            exit_code = self._process.wait()
+            self._listener.join(0.5)  # a child of the script may still be writing counters
+            reaper.kill_group(self._process.pid)
+            left_too_much = self._drain_stdin() > MOST_UNREAD
+        launch.attempt.raise_if_stopped()
+        if exit_code and launch.exit_code_counts:
+            raise AttemptFailed(self._failure("exit", exit_code))
+        if left_too_much and not self._may_stop_early:
+            raise AttemptFailed(self._failure("unread", exit_code))
+
+    def kill(self) -> None:
+        reaper.kill_group(self._process.pid)
+        reaper.kill_marked(self._launch.scratch.marker(self._launch.attempt.id) + ":")
+
+    def activity(self) -> object:
+        """Changes whenever the script reads or writes. None while it may be waiting for the runner."""
+        if any(self._runner_is_busy):
+            return None
+        return self._written - bytes_waiting(self._unread), self._stdout.bytes_read, self._stderr.bytes_read
+
+    def timed_out(self, seconds: float) -> Failure:
+        return self._failure("timeout", detail=f"{seconds:g}")
+
+    def _failure(self, reason: Reason, exit_code: int = 0, detail: str = "") -> Failure:
+        return Failure(reason, self._program.role, self._program.command, exit_code, detail)
+
+    def _start(self, cleanup: ExitStack, stdin: Iterable[Bytes]) -> None:
+        launch = self._launch
+        with ExitStack() as ours, ExitStack() as theirs, ExitStack() as until_fed:
+            # The read end of stdin stays open here, so that what the script leaves can be counted.
+            self._unread, stdin_end = _pipe(launch.pipe_size, ours, until_fed)
+            stdout, stdout_end = _pipe(launch.pipe_size, ours, theirs)
+            stderr, stderr_end = _pipe(launch.pipe_size // 4, ours, theirs)
+            self._stdout, self._stderr = PipeReader(stdout), PipeReader(stderr)
+            self._process = self._spawn(stdout_end, stderr_end)
+            cleanup.push(ours.pop_all())
+            cleanup.callback(self._finish)
+            self._threads: list[threading.Thread] = []
+            self._is_over = False
+            launch.scratch.note("start", self._process.pid)
+            launch.attempt.watch(self)
+            self._listener = self._thread(self._listen)
+            self._thread(lambda: self._feed(stdin, stdin_end))
+            until_fed.pop_all()
+
+    def _spawn(self, stdout: int, stderr: int) -> subprocess.Popen[bytes]:
+        launch = self._launch
+        argv = [os.path.join(launch.folder, self._program.argv[0]), *self._program.argv[1:]]
+
+        def popen(*words: str) -> subprocess.Popen[bytes]:
+            return subprocess.Popen(
+                words,
+                stdin=self._unread,
+                stdout=stdout,
+                stderr=stderr,
+                cwd=launch.folder,
+                env=launch.environment,
+                start_new_session=True,
+            )
+
+        try:
+            return popen(*argv)
+        except OSError as error:
+            if error.errno == errno.ENOEXEC:  # no #! line, so Java hands it to the shell
+                return popen("/bin/sh", *argv)
+            if error.errno in _OUR_FAULTS:
+                raise
+            raise AttemptFailed(self._failure("start", detail=error.strerror or "")) from None
+
+    def _thread(self, work: Callable[[], None]) -> threading.Thread:
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        self._threads.append(thread)
+        return thread
+
+    def _feed(self, stdin: Iterable[Bytes], stdin_end: int) -> None:
+        try:
+            self._runner_is_busy[0] = True
+            for data in stdin:
+                self._runner_is_busy[0] = False
+                view = data.data
+                while view and not self._is_over:
+                    count = os.write(stdin_end, view[:_WRITE_SIZE])
+                    self._written += count
+                    view = view[count:]
+                if self._is_over:
+                    break
+                self._runner_is_busy[0] = True
+        except Exception as error:
+            self._launch.attempt.stop(error)  # before the script can mistake this for the end of its input
+        finally:
+            self._runner_is_busy[0] = False
+            os.close(stdin_end)
+
+    def _listen(self) -> None:
+        view = memoryview(bytearray(64 * KIB))
+        try:
+            while count := self._stderr.read_into(view):
+                self._stderr_reader.feed(view[:count].tobytes())
+            self._stderr_reader.feed(b"")
+        except Exception as error:
+            self._launch.attempt.stop(error)
+
+    def _drain_stdin(self) -> int:
+        """Read what the script left, which also frees the feeding thread. Stops feeding once it is too much."""
+        os.set_blocking(self._unread, True)  # the script shared this flag
+        left = 0
+        while chunk := os.read(self._unread, _WRITE_SIZE):
+            left += len(chunk)
+            self._is_over |= left > MOST_UNREAD and not self._may_stop_early
+        return left
+
+    def _finish(self) -> None:
+        self._is_over = True
+        if self._process.returncode is None or (self._threads and self._threads[0].is_alive()):
+            self.kill()
+        self._launch.attempt.watch(None)
+        self._process.wait()
+        if len(self._threads) == 2:
+            self._drain_stdin()
+        for thread in self._threads:
+            thread.join()
+        self._launch.scratch.note("end", self._process.pid)
+
+
+def _pipe(size: int, closes_read_end: ExitStack, closes_write_end: ExitStack) -> tuple[int, int]:
+    read_end, write_end = open_pipe(size)
+    closes_read_end.callback(os.close, read_end)
+    closes_write_end.callback(os.close, write_end)
+    return read_end, write_end

@@ -1,0 +1,49 @@
+"""The runner's own settings. They are properties, so that the same command line still runs on Hadoop."""
+
+from typing import NamedTuple
+
+from streamkit.errors import UsageError, did_you_mean
+from streamkit.job.conf import Conf
+from streamkit.local import machine
+from streamkit.units import MIB, format_size, parse_size
+
+_NAMES = [f"streamkit.{name}" for name in ("memory", "workers", "scratch", "max.record")]
+_SMALLEST_BUDGET = MIB
+_MEMORY_PER_WORKER = 8 * MIB
+_FILES_PER_WORKER = 12
+_FILES_OF_THE_RUNNER = 16
+_LARGEST_RECORD = 512 * MIB  # offsets within a batch have 32 bits
+
+
+class Settings(NamedTuple):
+    memory: int
+    workers: int
+    scratch: str | None  # the folder to work in; None is the system's
+    max_record: int
+
+    @classmethod
+    def read(cls, conf: Conf) -> "Settings":
+        for name, _ in conf.items():
+            if name.startswith("streamkit.") and name not in _NAMES:
+                raise UsageError(f"There is no setting {name}." + did_you_mean(name, _NAMES))
+        memory = _size(conf, "streamkit.memory", machine.usable_memory() // 4)
+        if memory < _SMALLEST_BUDGET:
+            raise UsageError(f"A memory budget of {format_size(memory)} is too small. Give a unit, as in 256M.")
+        max_record = _size(conf, "streamkit.max.record", 256 * MIB)
+        if not 0 < max_record <= _LARGEST_RECORD:
+            raise UsageError(f"streamkit.max.record must be from 1 byte to {format_size(_LARGEST_RECORD)}.")
+        return cls(memory, _workers(conf, memory), conf.get("streamkit.scratch"), max_record)
+
+
+def _size(conf: Conf, name: str, default: int) -> int:
+    return parse_size(conf.get(name, str(default)), name)
+
+
+def _workers(conf: Conf, memory: int) -> int:
+    workers = conf.get_int("streamkit.workers", min(machine.usable_cores(), max(memory // _MEMORY_PER_WORKER, 1)))
+    if workers < 1:
+        raise UsageError(f"The number of workers must be at least 1, not {workers}.")
+    limit, needed = machine.open_file_limit(), _FILES_OF_THE_RUNNER + _FILES_PER_WORKER
+    if limit < needed:
+        raise UsageError(f"Only {limit} files may be open at once, and a job needs {needed}. Run `ulimit -n 256`.")
+    return min(workers, (limit - _FILES_OF_THE_RUNNER) // _FILES_PER_WORKER, memory // (MIB // 4))

@@ -1,0 +1,142 @@
+"""One Hadoop Streaming job, from its input patterns to its output folder."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import TypeVar
+
+from streamkit.formats.codecs import is_splittable
+from streamkit.formats.listing import list_inputs
+from streamkit.formats.splits import file_splits, in_map_order
+from streamkit.job import counters as names
+from streamkit.job.counters import Counters
+from streamkit.job.events import Failure, Kind, Listener, Outcome, Phase, StepResult
+from streamkit.job.streaming import StreamingJob
+from streamkit.local.attempt import Attempt, Task
+from streamkit.local.cache import Cache
+from streamkit.local.commit import Staging
+from streamkit.local.context import Context
+from streamkit.local.environment import Environment
+from streamkit.local.plan import Plan
+from streamkit.local.resources import Resources
+from streamkit.local.scheduler import Policy, Scheduler
+from streamkit.local.stderr import CounterLimits
+from streamkit.local.tasks import MapOutput, Tasks
+from streamkit.shuffle.collect import Partition, Shuffled, concatenate
+
+T = TypeVar("T")
+
+_IDLE_SECONDS = 10
+
+
+def run_step(name: str, job: StreamingJob, resources: Resources, listener: Listener) -> StepResult:
+    started = time.monotonic()
+    plan = Plan.of(job, listener.warning)
+    job_id = resources.next_job_id()
+    with ExitStack() as cleanup:
+        staging = Staging(job.output, resources.scratch)
+        cleanup.callback(staging.close)
+        splits = in_map_order(file_splits(list_inputs(job.inputs, job.conf), job.conf, is_splittable))
+        cache = Cache(job, resources.scratch.path / job_id, listener.warning)
+        if cache.in_place:
+            for link in cache.fill(os.getcwd()):
+                cleanup.callback(_remove_link, link)
+        context = Context(
+            job,
+            plan,
+            resources.settings,
+            resources.scratch,
+            resources.budget,
+            cache,
+            Environment(job, job_id, len(splits), os.environ),
+            staging,
+            listener,
+            CounterLimits.read(job.conf, bool(job.reducers)),
+        )
+        step = _Step(name, job_id, context, resources)
+        step.run([Task("map", number, split.length, split) for number, split in enumerate(splits)])
+        staging.publish(job.conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", True))
+    return StepResult(name, str(staging.output), time.monotonic() - started, step.counters)
+
+
+class _Step:
+    def __init__(self, name: str, job_id: str, context: Context, resources: Resources) -> None:
+        self._name = name
+        self._job_id = job_id
+        self._context = context
+        self._resources = resources
+        self._tasks = Tasks(context)
+        self.counters = Counters()
+
+    def run(self, maps: list[Task]) -> None:
+        reducers = self._context.job.reducers
+        for key in _always_counted(bool(maps), bool(reducers)):
+            self.counters.add(key, 0)
+        started = time.monotonic()
+        outputs = self._run_phase("map", maps, self._tasks.map)
+        self._mention_idle_cores(maps, time.monotonic() - started)
+        if not reducers:
+            return
+        partition = _partitions([outputs[number] for number in sorted(outputs)])
+        merger = self._context.budget.merger(reducers)
+        reduces = [Task("reduce", number, partition(number).size) for number in range(reducers)]
+        self._run_phase("reduce", reduces, lambda a: self._tasks.reduce(a, partition(a.task.number), merger))
+        self.counters.add(names.SHUFFLE_BYTES, self.counters[names.MATERIALIZED_BYTES])
+
+    def _run_phase(self, kind: Kind, tasks: list[Task], work: Callable[[Attempt], T]) -> dict[int, T]:
+        context = self._context
+        policy = Policy.read(context.job.conf, kind)
+        scheduler = Scheduler(self._job_id, tasks, policy, self._resources.workers, work, self._ended)
+        phase = Phase(kind, len(tasks), sum(task.size for task in tasks), scheduler.bytes_done, lambda: context.status)
+        context.listener.phase_started(self._name, phase)
+        results = scheduler.run()
+        context.listener.phase_finished(self._name, phase)
+        return results
+
+    def _ended(self, attempt: Attempt, outcome: Outcome, failure: Failure | None) -> None:
+        kind, staging = attempt.task.kind, self._context.staging
+        self.counters.add((names.JOB, f"Launched {kind} tasks"), 1)
+        if outcome == "won":
+            staging.accept(attempt.id)
+            self.counters.add_all(attempt.counters)
+            self._context.counter_limits.check(self.counters)
+        else:
+            staging.discard(attempt.id)
+            self.counters.add((names.JOB, f"{outcome.capitalize()} {kind} tasks"), 1)
+        if failure:
+            failure.attempt, failure.source = attempt.id, str(attempt.task)
+            failure.stderr = attempt.stderr_tail.decode(errors="replace")
+
+    def _mention_idle_cores(self, maps: list[Task], seconds: float) -> None:
+        workers = self._resources.workers.count
+        can_split = any(task.split and is_splittable(task.split.file.path) for task in maps)
+        if (
+            len(maps) < workers
+            and seconds > _IDLE_SECONDS
+            and can_split
+            and "mapreduce.job.maps" not in self._context.job.conf
+        ):
+            self._context.listener.warning(
+                f"Only {len(maps)} of {workers} cores had a map to run: -D mapreduce.job.maps={workers} would use all."
+            )
+
+
+def _always_counted(has_maps: bool, has_reduces: bool) -> list[names.Key]:
+    of_maps = [*names.MAP_COUNTERS, names.BYTES_READ] * has_maps
+    return [*of_maps, names.BYTES_WRITTEN, *names.SHUFFLE_COUNTERS * has_reduces]
+
+
+def _partitions(outputs: list[MapOutput]) -> Callable[[int], Partition]:
+    """Among equal keys, a later map's records come first."""
+    shuffled = Shuffled([spill for output in outputs for spill in output.spills])
+    combined: dict[int, list[Partition]] = {}
+    for output in reversed(outputs):
+        for number, partition in output.combined.items():
+            combined.setdefault(number, []).append(partition)
+    return lambda number: concatenate([shuffled[number], *combined.get(number, [])])
+
+
+def _remove_link(link: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(link)

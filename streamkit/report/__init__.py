@@ -1,0 +1,1 @@
+"""Turning events and results into words for people."""

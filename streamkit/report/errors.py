@@ -1,0 +1,26 @@
+"""Any error that ends a run, as the message that the user sees."""
+
+import errno
+
+from streamkit.job.events import JobFailed
+from streamkit.report.failure import describe
+from streamkit.report.text import printable
+
+_ADVICE = {
+    errno.ENOSPC: "Free some space, or move the scratch folder with -D streamkit.scratch=FOLDER.",
+    errno.EDQUOT: "Free some space, or move the scratch folder with -D streamkit.scratch=FOLDER.",
+    errno.EMFILE: "Raise `ulimit -n`, or use fewer workers with -D streamkit.workers=N.",
+}
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, JobFailed):
+        message = describe(error.failure)
+    elif isinstance(error, MemoryError):
+        message = "The runner ran out of memory. Lower its budget, as in -D streamkit.memory=128M."
+    elif isinstance(error, OSError) and error.strerror:
+        place = f": {error.filename}" if error.filename else ""
+        message = f"{error.strerror}{place}. {_ADVICE.get(error.errno or 0, '')}".rstrip()
+    else:
+        message = str(error)
+    return printable(message)

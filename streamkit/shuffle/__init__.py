@@ -1,0 +1,1 @@
+"""Bytes in, ordered bytes out, with no Python object for any record."""

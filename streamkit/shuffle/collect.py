@@ -1,0 +1,167 @@
+"""The map side of the shuffle: batches become runs, one for each partition."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from streamkit.shuffle.batch import Batch
+from streamkit.shuffle.order import Order
+from streamkit.shuffle.partition import Partitioner
+from streamkit.shuffle.runs import PAGE, Pieces, Run, Segment, Store, Stored
+from streamkit.shuffle.sort import Sorted, sort_keys
+from streamkit.shuffle.strings import Flags, Ints, Spans, Strings, offsets_of
+
+
+class Sorting(NamedTuple):
+    order: Order | None
+    partitioner: Partitioner
+    partitions: int
+    coalesce: bool = True  # False keeps a piece for each record, for readers that need single records
+
+
+class Spill(NamedTuple):
+    """One batch, ordered by partition and key. The arrays describe its non-empty partitions."""
+
+    stored: Stored
+    partitions: Ints
+    bounds: Ints  # partition i is pieces bounds[i]:bounds[i + 1]
+    records: Ints
+    sizes: Ints
+
+
+class Partition(NamedTuple):
+    """All that one reducer reads. Among equal keys, earlier runs come first."""
+
+    runs: list[Run]
+    records: int
+    size: int
+
+
+def spill(batch: Batch, sorting: Sorting, store: Store) -> Spill:
+    """Sort a batch. Equal keys come out last first, as they do from Hadoop's small sorts."""
+    encoded = sorting.order(batch) if sorting.order else None
+    backwards = sort_keys((batch.keys if encoded is None else encoded.spans).pick(slice(None, None, -1)))
+    order = batch.size - 1 - backwards.order
+    is_new = backwards.is_new if encoded is None else new_keys(batch.keys, Sorted(order, backwards.is_new))
+
+    partitions, edges = np.zeros(1, np.int32), np.array([0, batch.size])
+    if sorting.partitions > 1:
+        heads = np.flatnonzero(is_new)
+        targets = sorting.partitioner(batch.keys.pick(order.take(heads)), sorting.partitions)
+        targets = targets.astype(np.min_scalar_type(sorting.partitions))  # small types get a radix sort
+        moves, is_new, targets = _by_target(heads, batch.size, targets)
+        order = order.take(moves)
+        edges = np.concatenate([[0], np.flatnonzero(targets[1:] != targets[:-1]) + 1, [batch.size]])
+        partitions = targets.take(edges[:-1]).astype(np.int32)
+
+    lines = batch.lines.take(order)
+    heads = _piece_heads(lines, is_new, sorting.coalesce)
+    rows = order.take(heads)
+    pieces = Pieces(_coalesced(lines, heads), batch.key_lengths.take(rows), encoded.take(rows) if encoded else None)
+    sizes = np.diff(lines.offsets.take(edges))
+    return Spill(store.put(pieces), partitions, heads.searchsorted(edges), np.diff(edges), sizes)
+
+
+def _by_target(heads: Ints, size: int, targets: Ints) -> tuple[Ints, Flags, Ints]:
+    """Order groups of rows by target. Returns the moves, then each new row's head flag and target."""
+    group_moves = targets.argsort(kind="stable")
+    counts = np.diff(heads, append=size).take(group_moves)
+    new_heads = offsets_of(counts)[:-1]
+    is_new = np.zeros(size, np.bool_)
+    is_new[new_heads] = True
+    groups = np.cumsum(is_new) - 1
+    moves = (heads.take(group_moves) - new_heads).take(groups) + np.arange(size)
+    return moves, is_new, targets.take(group_moves).take(groups)
+
+
+def new_keys(keys: Spans, by_sort_key: Sorted) -> Flags:
+    """Flag the rows whose key differs from the one before, which it may where sort keys are equal."""
+    order, is_new = by_sort_key
+    ties = np.flatnonzero(~is_new)
+    if len(ties):
+        is_new = is_new.copy()
+        is_new[ties] = ~keys.pick(order.take(ties)).equals(keys.pick(order.take(ties - 1)))
+    return is_new
+
+
+def _piece_heads(lines: Strings, is_new: Flags, coalesce: bool) -> Ints:
+    if not coalesce:
+        return np.arange(lines.size)
+    is_head = is_new.copy()
+    pages = np.arange(0, lines.offsets[-2] + 1, PAGE, dtype=np.int32)
+    is_head[lines.offsets.searchsorted(pages)] = True
+    return np.flatnonzero(is_head)
+
+
+def _coalesced(lines: Strings, heads: Ints) -> Strings:
+    return Strings(lines.data, np.append(lines.offsets.take(heads), lines.offsets[-1]))
+
+
+class RunAsPrinted:
+    """Keeps a combiner's output in the order it came, which Hadoop neither sorts nor checks.
+
+    Each record's sort key is the greatest key so far. A stable merge by those gives exactly
+    what a heap merge of the unsorted runs would.
+    """
+
+    def __init__(self, sorting: Sorting, store: Store) -> None:
+        self._sorting = sorting
+        self._store = store
+        self._greatest = b""
+        self._run: Run = []
+        self._records = self._size = 0
+        self.in_order = True
+
+    def add(self, batch: Batch) -> None:
+        own = self._sorting.order(batch) if self._sorting.order else batch.keys.pack()
+        data = np.concatenate([np.frombuffer(self._greatest, np.uint8), own.data])
+        keys = Strings(data, np.append(np.int32(0), own.offsets + len(self._greatest)))
+        order = sort_keys(keys.spans).order
+        ranks = np.empty_like(order)
+        ranks[order] = np.arange(len(order))
+        greatest = order.take(np.maximum.accumulate(ranks))[1:]
+        self.in_order &= bool((greatest == np.arange(1, len(order))).all())
+        self._greatest = keys.spans.item(int(greatest[-1]))
+        lines = Strings(batch.lines.data.copy(), batch.lines.offsets)
+        stored = self._store.put(Pieces(lines, batch.key_lengths, keys.take(greatest)))
+        self._run.append(Segment(stored, 0, batch.size))
+        self._records += batch.size
+        self._size += len(lines.data)
+
+    def finish(self) -> Partition:
+        return Partition([self._run] if self._run else [], self._records, self._size)
+
+
+class Shuffled:
+    """Spills, in the order of emission, regrouped by partition without an object for each pair."""
+
+    def __init__(self, spills: Sequence[Spill]) -> None:
+        self._stored = [spill.stored for spill in spills]
+        tables = [
+            np.stack(
+                [s.partitions, np.full_like(s.partitions, number), s.bounds[:-1], s.bounds[1:], s.records, s.sizes],
+                dtype=np.int32,
+            )
+            for number, s in enumerate(spills)
+        ]
+        table = np.concatenate([np.zeros((6, 0), np.int32), *reversed(tables)], axis=1)
+        self._table = table.take(table[0].argsort(kind="stable"), axis=1)
+
+    def __getitem__(self, partition: int) -> Partition:
+        low, high = self._table[0].searchsorted(np.array([partition, partition + 1], np.int32))
+        _, numbers, firsts, stops, records, sizes = self._table[:, low:high].tolist()
+        runs = [[Segment(self._stored[n], *rows)] for n, *rows in zip(numbers, firsts, stops, strict=True)]
+        return Partition(runs, sum(records), sum(sizes))
+
+    def non_empty(self) -> Iterator[int]:
+        return iter(dict.fromkeys(self._table[0].tolist()))
+
+
+def concatenate(partitions: Iterable[Partition]) -> Partition:
+    runs, records, size = [], 0, 0
+    for partition in partitions:
+        runs += partition.runs
+        records += partition.records
+        size += partition.size
+    return Partition(runs, records, size)

@@ -1,0 +1,116 @@
+"""Finding separators in lines, and the parts of a key that `-k` specs select."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamkit.job.keyspec import KeySpec
+from streamkit.shuffle.strings import Bytes, Flags, Ints, Spans, Strings
+
+NEWLINE = 10
+
+
+class Marks(NamedTuple):
+    """Where the separators and the line ends are. Line i owns positions[first[i]:last[i] + 1]."""
+
+    positions: Ints
+    first: Ints
+    last: Ints
+
+    def nth(self, number: int) -> Ints:
+        """The position of each line's separator of that number, from 1, or else of its end."""
+        return self.positions.take(np.minimum(self.first + (number - 1), self.last))
+
+    def nth_apart(self, number: int, width: int) -> Ints:
+        """Like `nth`, for separators of `width` bytes whose matches may not overlap."""
+        if width == 1 or number == 1:
+            return self.nth(number)
+        following = np.searchsorted(self.positions, self.positions + width)
+        index = self.first
+        for _ in range(min(number - 1, int((self.last - self.first).max()))):
+            index = np.minimum(following.take(index), self.last)
+        return self.positions.take(index)
+
+
+def occurrences(data: Bytes, pattern: bytes) -> Flags:
+    """Flag each byte at which the pattern starts, overlaps included."""
+    found: Flags = data == pattern[0]
+    for shift, byte in enumerate(pattern[1:], 1):
+        found[:-shift] &= data[shift:] == byte
+        found[-shift:] = False
+    return found
+
+
+def candidates(data: Bytes, separator: bytes) -> Flags:
+    """Flag newlines and separators. One comparison finds both tabs and newlines, and a few others."""
+    flags: Flags = data <= NEWLINE
+    if separator and separator[0] > NEWLINE:
+        flags |= data == separator[0]
+    return flags
+
+
+def mark_lines(data: Bytes, flags: Flags, separator: bytes) -> Marks:
+    """Index whole lines, given their `candidates`. An empty separator matches nothing."""
+    positions = np.flatnonzero(flags)
+    found = data.take(positions)
+    is_end = found == NEWLINE
+    wanted = is_end
+    if separator and NEWLINE not in separator:
+        is_separator = found == separator[0]
+        for shift, byte in enumerate(separator[1:], 1):
+            is_separator &= data.take(positions + shift, mode="clip") == byte
+        wanted = is_end | is_separator
+    if not wanted.all():
+        positions, is_end = positions[wanted], is_end[wanted]
+    return _marks(positions, is_end)
+
+
+def _marks(positions: Ints, is_end: Flags) -> Marks:
+    last = np.flatnonzero(is_end)
+    first = np.zeros_like(last)
+    np.add(last[:-1], 1, out=first[1:])
+    return Marks(positions, first, last)
+
+
+class Selection(NamedTuple):
+    spans: Spans  # a byte follows each in its buffer
+    missing: Flags  # the spec starts beyond the key; the span is then empty
+
+
+class KeyFields:
+    """The fields of some keys, measured as Hadoop's KeyFieldHelper measures them."""
+
+    def __init__(self, lines: Strings, key_lengths: Ints, separator: bytes) -> None:
+        """Each line holds its key, then at least one more byte."""
+        self._data = lines.data
+        self._starts = lines.offsets[:-1]
+        self._ends = self._starts + key_lengths
+        self._width = len(separator)
+        flags = occurrences(lines.data, separator)
+        line_ends = lines.offsets[1:] - 1
+        flags[line_ends] = True
+        positions = np.flatnonzero(flags)
+        flags[line_ends] = False
+        self._marks = _marks(positions, ~flags.take(positions))
+
+    def select(self, spec: KeySpec) -> Selection:
+        starts = self._field_start(spec.first_field) + (spec.first_char - 1)
+        missing = (starts >= self._ends) | (starts < self._starts)
+        ends = self._ends
+        if spec.last_char and spec.last_field:
+            ends = np.minimum(ends, self._field_start(spec.last_field) + spec.last_char)
+        elif spec.last_field:
+            ends = np.minimum(ends, self._field_start(spec.last_field + 1) - self._width)
+        starts = np.where(missing, self._ends, starts)
+        return Selection(Spans(self._data, starts, np.maximum(ends - starts, 0)), missing)
+
+    def _field_start(self, field: int) -> Ints:
+        """A field that the key lacks starts beyond the key's end."""
+        if field <= 1:
+            return self._starts.astype(np.intp)
+        separators = self._marks.nth(field - 1)
+        if self._width == 1:
+            return separators + 1
+        # Hadoop resumes its search one byte into a separator, so it finds every later field too long.
+        starts = separators + 1 + (field - 1) * (self._width - 1)
+        return np.where(separators + self._width <= self._ends, starts, self._ends + self._width)

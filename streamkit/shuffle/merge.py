@@ -1,0 +1,169 @@
+"""The reduce side of the shuffle: runs are cut into key ranges, and each range is sorted on a thread.
+
+Each run is read a window at a time. All that lies up to the lowest of the windows' last keys is
+complete, so it can be cut off and sorted. Among equal keys the earlier run comes first, which also
+lets one key of any size stream through.
+"""
+
+import heapq
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from streamkit.shuffle.collect import new_keys
+from streamkit.shuffle.runs import PAGE, Pieces, Run, Segment, Store
+from streamkit.shuffle.sort import sort_keys
+from streamkit.shuffle.strings import Strings, column_values, int_column
+
+MOST_RUNS = 640  # every range touches every run, so more are first merged in groups
+_CACHE_SIZED = 4 << 20
+_BYTES_PER_SLICE = 48 << 10  # enough that cutting a slice costs less than sorting it
+
+Slice = list[pa.Array]  # lines, key lengths and perhaps sort keys
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Merged(NamedTuple):
+    pieces: Pieces
+    groups: int  # distinct keys, of which the first may go on from the range before
+
+
+class Merger(NamedTuple):
+    store: Store
+    pool: Executor
+    memory: int  # for one merge: half for windows, half for ranges being sorted
+    ahead: int  # ranges sorted before they are asked for
+
+    def merge(self, runs: list[Run]) -> Iterator[Merged]:
+        return self._merge(self._few_enough(runs), keep_sort_keys=False)
+
+    def _merge(self, runs: list[Run], keep_sort_keys: bool) -> Iterator[Merged]:
+        if not runs:
+            return iter(())
+        # A range is in memory twice while it is sorted, and once more while it is written.
+        most = self.memory // 2 // (2 * self.ahead + 1)
+        range_size = min(max(_CACHE_SIZED, len(runs) * _BYTES_PER_SLICE), most)
+        window = min(self.memory // 2 // len(runs), range_size // min(len(runs), 8))
+        ranges = _ranges(runs, max(window // PAGE, 1), range_size)
+        return in_order(lambda slices: _sort_range(slices, keep_sort_keys), ranges, self.pool, self.ahead)
+
+    def _few_enough(self, runs: list[Run]) -> list[Run]:
+        """Merge neighbours, no more of them than it takes, until a window of each fits in memory."""
+        room = self.memory // 2
+
+        def cost(run: Run) -> int:
+            heaviest = max(segment.stored.heaviest_piece for segment in run)
+            return min(max(heaviest, room // MOST_RUNS), room // 2)
+
+        while (excess := sum(map(cost, runs)) - room) > 0:
+            waiting, runs = deque(runs), []
+            while excess > 0 and len(waiting) > 1:
+                group = [waiting.popleft()]
+                used = cost(group[0])
+                while waiting and used + cost(waiting[0]) <= room and used - cost(group[0]) < excess:
+                    used += cost(waiting[0])
+                    group.append(waiting.popleft())
+                stored = [self.store.put(merged.pieces) for merged in self._merge(group, keep_sort_keys=True)]
+                runs.append([Segment(each, 0, each.count) for each in stored])
+                excess -= used - cost(runs[-1])
+            runs += waiting
+        return runs
+
+
+class _Cursor:
+    """The part of a run that has been read and not yet handed on."""
+
+    def __init__(self, run: Run, number: int, pages: int) -> None:
+        # Runs of like keys would all end their windows together, unless the first windows differ.
+        self._loads = _windows(run, 1 + int(number * 0.618 % 1 * pages), pages)
+        self._passed: list[Slice] = []
+        self._row = self._count = 0
+
+    def advance(self) -> tuple[bytes, int] | None:
+        """Read on, once the whole window is known to be in the range. Returns its last key and weight."""
+        self._pass(self._count)
+        pieces = next(self._loads, None)
+        if pieces is None:
+            self._columns = []
+            return None
+        self._columns = [pieces.lines.to_arrow(), int_column(pieces.key_lengths)]
+        if pieces.sort_keys:
+            self._columns.append(pieces.sort_keys.to_arrow())
+        data, starts, lengths = (array.data for array in pieces.ordered_by)
+        self._key: Callable[[int], bytes] = lambda row: data[starts[row] : starts[row] + lengths[row]].tobytes()
+        self._row, self._count = 0, pieces.lines.size
+        return self._key(self._count - 1), pieces.weight
+
+    def cut(self, bound: bytes | None, inclusive: bool) -> list[Slice]:
+        if bound is not None and self._row < self._count and self._key(self._row) <= bound:
+            bisect = bisect_right if inclusive else bisect_left
+            self._pass(bisect(range(self._count), bound, self._row, key=self._key))
+        passed, self._passed = self._passed, []
+        return passed
+
+    def _pass(self, stop: int) -> None:
+        if stop > self._row:
+            self._passed.append([column.slice(self._row, stop - self._row) for column in self._columns])
+            self._row = stop
+
+
+def _windows(run: Run, first_pages: int, pages: int) -> Iterator[Pieces]:
+    wanted = first_pages
+    for stored, row, stop in run:
+        page_rows = stored.page_rows.data
+        while row < stop:
+            page = bisect_right(page_rows, row)
+            end = min(page_rows[page + wanted - 1], stop) if page + wanted <= len(page_rows) else stop
+            yield stored.load(row, end)
+            row, wanted = end, pages
+
+
+def _ranges(runs: list[Run], pages: int, range_size: int) -> Iterator[list[Slice]]:
+    cursors = [_Cursor(run, number, pages) for number, run in enumerate(runs)]
+    heap = []
+    for number, cursor in enumerate(cursors):
+        if window := cursor.advance():
+            heap.append((window[0], number, window[1]))
+    heapq.heapify(heap)
+    while heap:
+        weight = 0
+        while heap and weight < range_size:
+            bound, bound_run, passed = heapq.heappop(heap)
+            weight += passed
+            if window := cursors[bound_run].advance():
+                heapq.heappush(heap, (window[0], bound_run, window[1]))
+        slices: list[Slice] = []
+        for number, cursor in enumerate(cursors):
+            # The bound's own run has passed its window, and the next one belongs to a later range.
+            slices += cursor.cut(None if number == bound_run else bound, inclusive=number < bound_run)
+        if slices:
+            yield slices
+
+
+def _sort_range(slices: list[Slice], keep_sort_keys: bool) -> Merged:
+    lines, key_lengths, *encoded = (pa.concat_arrays(column) for column in zip(*slices, strict=True))
+    slices.clear()
+    sort_column = Strings.from_arrow(encoded[0]) if encoded else None
+    pieces = Pieces(Strings.from_arrow(lines), column_values(key_lengths, np.int32), sort_column)
+    ordered = sort_keys(pieces.ordered_by)
+    is_new = new_keys(pieces.keys, ordered) if sort_column else ordered.is_new
+    kept = sort_column.take(ordered.order) if sort_column and keep_sort_keys else None
+    in_order = Pieces(pieces.lines.take(ordered.order), pieces.key_lengths.take(ordered.order), kept)
+    return Merged(in_order, int(np.count_nonzero(is_new)))
+
+
+def in_order(work: Callable[[T], R], items: Iterable[T], pool: Executor, ahead: int) -> Iterator[R]:
+    """Like Executor.map, but takes items only as it needs them."""
+    pending: deque[Future[R]] = deque()
+    for item in items:
+        pending.append(pool.submit(work, item))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

@@ -1,0 +1,118 @@
+"""Key orders. Each turns keys into bytes whose plain order is the wanted one, so one sort serves all."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from streamkit.job.keyspec import KeySpec
+from streamkit.shuffle.batch import Batch
+from streamkit.shuffle.fields import KeyFields, Selection
+from streamkit.shuffle.strings import Bytes, Flags, Ints, Spans, Strings, join
+
+# Makes a batch's sort keys. Where no order is given, the keys themselves are the sort keys.
+Order = Callable[[Batch], Strings]
+
+_DIGITS = "0123456789"
+_MISSING, _END, _ESCAPE = 0, 1, 2
+_LONGEST_SHORT = 125  # integer digits that one header byte can count
+
+
+class KeyFieldOrder:
+    """KeyFieldBasedComparator's order. `warn` hears of keys on which Hadoop's order is unreliable."""
+
+    def __init__(self, specs: Sequence[KeySpec], separator: bytes, warn: Callable[[str], None]) -> None:
+        self._specs = specs
+        self._separator = separator
+        self._warn = warn
+
+    def __call__(self, batch: Batch) -> Strings:
+        fields = KeyFields(batch.lines, batch.key_lengths, self._separator)
+        columns = [self._encode(spec, fields.select(spec)) for spec in self._specs]
+        return columns[0] if len(columns) == 1 else join(*(column.spans for column in columns))
+
+    def _encode(self, spec: KeySpec, selection: Selection) -> Strings:
+        if selection.missing.any():
+            self._warn(
+                f"Some keys have no field {spec.first_field} to sort by. Here they come first, or last "
+                "under r, but Hadoop's order is unreliable there: print that field in every key."
+            )
+        if spec.numeric:
+            column, odd = encode_numbers(selection, self._separator[0])
+            if odd:
+                self._warn(
+                    f"Field {spec.first_field} is sorted as a number but is not always a plain decimal. Here "
+                    "its leading number counts, but Hadoop's order is unreliable there: print numbers like -12.5."
+                )
+        else:
+            column = _encode_text(selection)
+        return Strings(~column.data, column.offsets) if spec.reverse else column
+
+
+def _encode_text(selection: Selection) -> Strings:
+    """The text, then an end byte that is lower than any text, and lower still for a missing field."""
+    spans = selection.spans
+    column = spans._replace(lengths=spans.lengths + 1).pack()
+    data = _writable(column.data)
+    data[column.offsets[1:] - 1] = 255
+    if data.min() <= _ESCAPE:
+        column = Strings(data, column.offsets)
+        for byte in (_ESCAPE, _END, _MISSING):
+            column = column.replace(bytes([byte]), bytes([_ESCAPE, _ESCAPE + 1 + byte]))
+        data = _writable(column.data)
+    data[column.offsets[1:] - 1] = ~selection.missing
+    return Strings(data, column.offsets)
+
+
+def encode_numbers(selection: Selection, separator: int) -> tuple[Strings, bool]:
+    """Encode each field's leading decimal, of any length, and say whether any field is more than that.
+
+    A number is its count of integer digits, its significant digits with the point, and an end byte.
+    The count has its top bit set, and a negative number has every bit inverted.
+    """
+    data, starts, lengths = selection.spans
+    negative = (data.take(starts) == ord("-")) & (lengths > 0)
+    unsigned = Spans(data, starts + negative, lengths - negative)
+    ends = starts + lengths
+    significant = unsigned.pack().strip_left("0")
+    starts = ends - significant.lengths
+    integer_digits = significant.lengths - significant.strip_left(_DIGITS).lengths
+    stops = starts + integer_digits  # after the last significant digit
+    number_ends = stops
+
+    with_point = np.flatnonzero((data.take(stops) == ord(".")) & (stops < ends))
+    if len(with_point):
+        points = stops.take(with_point)
+        after = Spans(data, points + 1, ends.take(with_point) - points - 1)
+        fraction = after._replace(lengths=after.lengths - after.pack().strip_left(_DIGITS).lengths)
+        kept = fraction.pack().strip_right("0").lengths
+        number_ends = stops.copy()
+        number_ends[with_point] += 1 + fraction.lengths
+        stops[with_point] += kept + (kept > 0)
+
+    odd = (number_ends == unsigned.starts) | ((number_ends < ends) & (data.take(number_ends) != separator))
+    widths = starts + integer_digits - unsigned.starts
+    padded = (starts > unsigned.starts) & (widths > 1)
+    is_odd = bool((odd & ~selection.missing).any() or (padded.any() and widths.min() != widths.max()))
+    digits = Spans(data, starts, stops - starts)
+    return _frame_digits(digits, integer_digits, negative & (digits.lengths > 0), selection.missing), is_odd
+
+
+def _frame_digits(digits: Spans, integer_digits: Ints, negative: Flags, missing: Flags) -> Strings:
+    is_long = integer_digits > _LONGEST_SHORT
+    header = 1 + 4 * is_long
+    # Copy each number with room on both sides, then fill that in.
+    padded = np.concatenate([np.zeros(5, np.uint8), digits.data])
+    column = Spans(padded, digits.starts + 5 - header, digits.lengths + header + 1).pack()
+    data, heads = _writable(column.data), column.offsets[:-1]
+    data[heads] = (128 + np.minimum(integer_digits, _LONGEST_SHORT + 1)) * ~missing
+    if is_long.any():
+        counts = integer_digits[is_long].astype(">u4").view(np.uint8).reshape(-1, 4)
+        data[heads[is_long, None] + np.arange(1, 5)] = counts
+    data[column.offsets[1:] - 1] = _END
+    if negative.any():
+        data ^= np.repeat(negative * np.uint8(255), column.lengths)
+    return Strings(data, column.offsets)
+
+
+def _writable(data: Bytes) -> Bytes:
+    return data if data.flags.writeable else data.copy()
