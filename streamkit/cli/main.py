@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns errors into messages and exit codes."""
 
+import gc
 import importlib
 import os
 import signal
@@ -61,6 +62,8 @@ def main() -> None:
 
         click.echo(f"streamkit: {explain(error)}", err=True)
         sys.exit(getattr(error, "exit_code", 1))
+    finally:
+        gc.freeze()  # spares the collection of every module's objects on the way out
 
 
 def _terminate(number: int, frame: object) -> None:

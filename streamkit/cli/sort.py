@@ -5,6 +5,8 @@ import sys
 
 import click
 
+from streamkit.local.tuning import tune_this_process
+
 
 @click.command()
 @click.option("-k", "--key", "specs", multiple=True, metavar="SPEC", help="Order by fields, as in -k1,1 -k2,2nr.")
@@ -39,6 +41,7 @@ def command(
     Example:
       ./mapper.py < clicks.tsv | streamkit sort -k1,1 -k2,2nr | ./reducer.py
     """
+    tune_this_process()
     from streamkit.job.conf import Conf
     from streamkit.job.keyspec import parse_key_options
     from streamkit.local.pipe_sort import sort_stream

@@ -3,6 +3,7 @@
 import click
 
 from streamkit.errors import UsageError
+from streamkit.local.tuning import tune_this_process
 
 USAGE = """\
 Usage: streamkit streaming [GENERIC OPTIONS] [STREAMING OPTIONS]
@@ -68,6 +69,7 @@ def _run(arguments: list[str]) -> None:
     job = parse_job(arguments)
     reporter = PlainReporter(verbose=bool(job.flags["verbose"]))
 
+    tune_this_process()
     from streamkit.local.resources import Resources
     from streamkit.local.settings import Settings
     from streamkit.local.step import run_step

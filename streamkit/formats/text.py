@@ -16,7 +16,7 @@ from streamkit.units import KIB
 
 BOM = b"\xef\xbb\xbf"
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
-_BLOCK = 512 * KIB
+_BLOCK = 1024 * KIB
 
 
 class Lines(NamedTuple):

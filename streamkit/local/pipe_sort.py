@@ -6,7 +6,7 @@ from streamkit.local.resources import Resources
 from streamkit.shuffle.batch import Cut, cut_lines
 from streamkit.shuffle.collect import Shuffled, Sorting, Spill, spill
 from streamkit.shuffle.lines import ReadInto, read_blocks
-from streamkit.shuffle.merge import in_order
+from streamkit.shuffle.pipeline import map_ahead
 from streamkit.shuffle.order import Order
 from streamkit.shuffle.partition import hash_partitioner
 from streamkit.shuffle.strings import Bytes
@@ -25,6 +25,6 @@ def sort_stream(
 
     blocks = read_blocks(read_into, budget.batch_size, resources.settings.max_record, "The input")
     copies = (block.lines().copy() for block in blocks)
-    spills = [each for some in in_order(sort_block, copies, budget.pool, resources.workers.count) for each in some]
+    spills = [each for some in map_ahead(sort_block, copies, budget.pool, resources.workers.count) for each in some]
     for merged in budget.merger(1).merge(Shuffled(spills)[0].runs):
         write(merged.pieces.lines.data.data)

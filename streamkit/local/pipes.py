@@ -5,6 +5,7 @@ import os
 import select
 import sys
 import termios
+import time
 from contextlib import suppress
 
 from streamkit.units import KIB, MIB
@@ -33,6 +34,32 @@ def widen(descriptor: int, size: int = MIB) -> None:
 
 def bytes_waiting(read_end: int) -> int:
     return int.from_bytes(fcntl.ioctl(read_end, termios.FIONREAD, bytes(4)), sys.byteorder)
+
+
+class PipeWriter:
+    """After a small write, lets the pipe drain for a moment. Otherwise each read would wake this thread."""
+
+    def __init__(self, write_end: int) -> None:
+        os.set_blocking(write_end, False)
+        self._write_end = write_end
+        self._room = select.poll()
+        self._room.register(write_end, select.POLLOUT)
+        self.bytes_written = 0
+
+    def write_some(self, view: memoryview) -> memoryview:
+        """Returns the rest."""
+        count = 0
+        with suppress(BlockingIOError):
+            count = os.write(self._write_end, view)
+        self.bytes_written += count
+        if count < len(view):
+            if 0 < count < _TRICKLE:
+                time.sleep(_PAUSE_MS / 1000)
+            self._room.poll()
+        return view[count:]
+
+    def close(self) -> None:
+        os.close(self._write_end)
 
 
 class PipeReader:

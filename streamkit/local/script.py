@@ -12,7 +12,7 @@ from streamkit.job.events import Failure, Reason
 from streamkit.local import reaper
 from streamkit.local.attempt import Attempt, AttemptFailed
 from streamkit.local.cache import Program
-from streamkit.local.pipes import PipeReader, bytes_waiting, open_pipe
+from streamkit.local.pipes import PipeReader, PipeWriter, bytes_waiting, open_pipe
 from streamkit.local.scratch import Scratch
 from streamkit.local.stderr import StderrReader
 from streamkit.shuffle.lines import read_blocks
@@ -21,7 +21,6 @@ from streamkit.units import KIB
 
 # Hadoop's buffer and pipe hold this much; a script that leaves more unread breaks the pipe.
 MOST_UNREAD = 192 * KIB
-_WRITE_SIZE = 256 * KIB
 _OUR_FAULTS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 
@@ -43,7 +42,6 @@ class Script:
         self._program = program
         self._stderr_reader = stderr
         self._may_stop_early = may_stop_early
-        self._written = 0
         self._runner_is_busy = [False, False]  # making input, taking output
 
     def run(self, stdin: Iterable[Bytes], block_size: Callable[[], int]) -> Generator[Bytes, None, None]:
@@ -75,7 +73,8 @@ class Script:
         """Changes whenever the script reads or writes. None while it may be waiting for the runner."""
         if any(self._runner_is_busy):
             return None
-        return self._written - bytes_waiting(self._unread), self._stdout.bytes_read, self._stderr.bytes_read
+        consumed = self._stdin.bytes_written - bytes_waiting(self._unread)
+        return consumed, self._stdout.bytes_read, self._stderr.bytes_read
 
     def timed_out(self, seconds: float) -> Failure:
         return self._failure("timeout", detail=f"{seconds:g}")
@@ -90,7 +89,7 @@ class Script:
             self._unread, stdin_end = _pipe(launch.pipe_size, ours, until_fed)
             stdout, stdout_end = _pipe(launch.pipe_size, ours, theirs)
             stderr, stderr_end = _pipe(launch.pipe_size // 4, ours, theirs)
-            self._stdout, self._stderr = PipeReader(stdout), PipeReader(stderr)
+            self._stdin, self._stdout, self._stderr = PipeWriter(stdin_end), PipeReader(stdout), PipeReader(stderr)
             self._process = self._spawn(stdout_end, stderr_end)
             cleanup.push(ours.pop_all())
             cleanup.callback(self._finish)
@@ -99,7 +98,7 @@ class Script:
             launch.scratch.note("start", self._process.pid)
             launch.attempt.watch(self)
             self._listener = self._thread(self._listen)
-            self._thread(lambda: self._feed(stdin, stdin_end))
+            self._thread(lambda: self._feed(stdin))
             until_fed.pop_all()
 
     def _spawn(self, stdout: int, stderr: int) -> subprocess.Popen[bytes]:
@@ -132,16 +131,14 @@ class Script:
         self._threads.append(thread)
         return thread
 
-    def _feed(self, stdin: Iterable[Bytes], stdin_end: int) -> None:
+    def _feed(self, stdin: Iterable[Bytes]) -> None:
         try:
             self._runner_is_busy[0] = True
             for data in stdin:
                 self._runner_is_busy[0] = False
                 view = data.data
                 while view and not self._is_over:
-                    count = os.write(stdin_end, view[:_WRITE_SIZE])
-                    self._written += count
-                    view = view[count:]
+                    view = self._stdin.write_some(view)
                 if self._is_over:
                     break
                 self._runner_is_busy[0] = True
@@ -149,7 +146,7 @@ class Script:
             self._launch.attempt.stop(error)  # before the script can mistake this for the end of its input
         finally:
             self._runner_is_busy[0] = False
-            os.close(stdin_end)
+            self._stdin.close()
 
     def _listen(self) -> None:
         view = memoryview(bytearray(64 * KIB))
@@ -164,7 +161,7 @@ class Script:
         """Read what the script left, which also frees the feeding thread. Stops feeding once it is too much."""
         os.set_blocking(self._unread, True)  # the script shared this flag
         left = 0
-        while chunk := os.read(self._unread, _WRITE_SIZE):
+        while chunk := os.read(self._unread, MOST_UNREAD):
             left += len(chunk)
             self._is_over |= left > MOST_UNREAD and not self._may_stop_early
         return left

@@ -26,7 +26,7 @@ class Budget:
 
     def batch_size(self) -> int:
         """Batches start small enough for the cache, and grow with the job to keep the runs few."""
-        return min(max(4 * MIB, isqrt(self.store.bytes_stored * 128 * KIB)), self._largest_batch)
+        return min(max(6 * MIB, isqrt(self.store.bytes_stored * 128 * KIB)), self._largest_batch)
 
     def merger(self, at_once: int) -> Merger:
         """A merger for each of that many tasks that run side by side."""

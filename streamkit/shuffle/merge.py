@@ -16,17 +16,16 @@ import numpy as np
 import pyarrow as pa
 
 from streamkit.shuffle.collect import new_keys
+from streamkit.shuffle.pipeline import map_ahead
 from streamkit.shuffle.runs import PAGE, Pieces, Run, Segment, Store
 from streamkit.shuffle.sort import sort_keys
 from streamkit.shuffle.strings import Strings, column_values, int_column
 
 MOST_RUNS = 640  # every range touches every run, so more are first merged in groups
-_CACHE_SIZED = 4 << 20
+_CACHE_SIZED = 6 << 20
 _BYTES_PER_SLICE = 48 << 10  # enough that cutting a slice costs less than sorting it
 
 Slice = list[pa.Array]  # lines, key lengths and perhaps sort keys
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Merged(NamedTuple):
@@ -51,7 +50,7 @@ class Merger(NamedTuple):
         range_size = min(max(_CACHE_SIZED, len(runs) * _BYTES_PER_SLICE), most)
         window = min(self.memory // 2 // len(runs), range_size // min(len(runs), 8))
         ranges = _ranges(runs, max(window // PAGE, 1), range_size)
-        return in_order(lambda slices: _sort_range(slices, keep_sort_keys), ranges, self.pool, self.ahead)
+        return map_ahead(lambda slices: _sort_range(slices, keep_sort_keys), ranges, self.pool, self.ahead)
 
     def _few_enough(self, runs: list[Run]) -> list[Run]:
         """Merge neighbours, no more of them than it takes, until a window of each fits in memory."""
@@ -156,14 +155,3 @@ def _sort_range(slices: list[Slice], keep_sort_keys: bool) -> Merged:
     kept = sort_column.take(ordered.order) if sort_column and keep_sort_keys else None
     in_order = Pieces(pieces.lines.take(ordered.order), pieces.key_lengths.take(ordered.order), kept)
     return Merged(in_order, int(np.count_nonzero(is_new)))
-
-
-def in_order(work: Callable[[T], R], items: Iterable[T], pool: Executor, ahead: int) -> Iterator[R]:
-    """Like Executor.map, but takes items only as it needs them."""
-    pending: deque[Future[R]] = deque()
-    for item in items:
-        pending.append(pool.submit(work, item))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()

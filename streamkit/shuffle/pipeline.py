@@ -1,0 +1,46 @@
+"""Working ahead of a consumer, on threads."""
+
+import queue
+import threading
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Executor, Future
+from itertools import chain, islice
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def map_ahead(work: Callable[[T], R], items: Iterator[T], pool: Executor, ahead: int) -> Generator[R, None, None]:
+    """Like Executor.map, with at most `ahead` results waiting. A thread of its own draws the items."""
+    first = list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
+    items, first = chain(iter(first), items), []
+    futures: queue.SimpleQueue[Future[R] | BaseException | None] = queue.SimpleQueue()
+    room = threading.Semaphore(ahead)
+    is_wanted = True
+
+    def submit_all() -> None:
+        try:
+            for item in items:
+                room.acquire()
+                if not is_wanted:
+                    return
+                futures.put(pool.submit(work, item))
+            futures.put(None)
+        except BaseException as error:
+            futures.put(error)
+
+    threading.Thread(target=submit_all, daemon=True).start()
+    try:
+        while future := futures.get():
+            if isinstance(future, BaseException):
+                raise future
+            result = future.result()
+            room.release()
+            yield result
+    finally:
+        is_wanted = False
+        room.release()
