@@ -40,6 +40,8 @@ def environment(workload: Workload) -> dict[str, str]:
     return variables | {
         "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"],
         "LC_ALL": "C",
+        # The system's build is usually the best optimised, and faster scripts show more of the runner.
+        "PYTHON": shutil.which("python3", path="/usr/bin") or sys.executable,
         "ROOT": str(ROOT),
         "SCRIPTS": str(ROOT / "benchmarks" / "scripts"),
         "CORES": str(CORES),

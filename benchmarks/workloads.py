@@ -3,9 +3,9 @@
 from benchmarks.harness import Workload
 
 IO = '-input "$IN" -output "$OUT"'
-MAPPER = 'python3 "$SCRIPTS"/tutorial_mapper.py'
-REDUCER = 'python3 "$SCRIPTS"/tutorial_reducer.py'
-TUTORIAL = '-mapper "python3 $SCRIPTS/tutorial_mapper.py" -reducer "python3 $SCRIPTS/tutorial_reducer.py"'
+MAPPER = '$PYTHON "$SCRIPTS"/tutorial_mapper.py'
+REDUCER = '$PYTHON "$SCRIPTS"/tutorial_reducer.py'
+TUTORIAL = '-mapper "$PYTHON $SCRIPTS/tutorial_mapper.py" -reducer "$PYTHON $SCRIPTS/tutorial_reducer.py"'
 
 
 def within_budget(size: str, source: str, repeats: int) -> Workload:

@@ -97,7 +97,7 @@ def run_job(properties, *flags, memory, workers):
     shutil.rmtree("out", ignore_errors=True)
     defined = [f"-D{name}={value}" for name, value in properties.items()]
     job = parse_job([*defined, "-input", "in", "-output", "out", "-mapper", "cat", *flags])
-    with Resources(Settings(memory, workers, ".", 1 << 20)) as resources:
+    with Resources(Settings(memory, workers, workers, ".", 1 << 20)) as resources:
         return run_step("test", job, resources, Listener()).counters
 
 

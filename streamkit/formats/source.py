@@ -36,6 +36,10 @@ class Source:
         """How much of the split has been read, in bytes of the file."""
         return min(self._file.tell() - self._split.start, self._split.length)
 
+    def origin(self, offset: int) -> tuple[int, int] | None:
+        """The open file and the place in it of a byte of the stream, unless it was compressed."""
+        return None if self._codec else (self._file.fileno(), self._split.start + offset)
+
     def read_into(self, view: memoryview) -> int:
         path = self._split.file.path
         try:

@@ -10,8 +10,7 @@ from streamkit.formats.codecs import codec_of
 from streamkit.formats.source import Source
 from streamkit.formats.splits import Split
 from streamkit.shuffle.fields import NEWLINE
-from streamkit.shuffle.lines import read_blocks
-from streamkit.shuffle.strings import Bytes
+from streamkit.shuffle.lines import Chunk, read_blocks
 from streamkit.units import KIB
 
 BOM = b"\xef\xbb\xbf"
@@ -22,7 +21,7 @@ _BLOCK = 1024 * KIB
 class Lines(NamedTuple):
     """Valid until the next are read."""
 
-    data: Bytes
+    chunk: Chunk
     records: int
     progress: int  # bytes of the split that have been read
 
@@ -45,7 +44,9 @@ def read_lines(split: Split, max_record: int) -> Iterator[Lines]:
                 stop = _line_end(buffer, source.own_bytes - offset, stop)
             if start < stop:
                 data = block._replace(start=start, stop=stop).lines()
-                yield Lines(data, int(np.count_nonzero(data == NEWLINE)), source.progress)
+                is_verbatim = np.may_share_memory(data, block.data)
+                chunk = Chunk(data, source.origin(offset + start) if is_verbatim else None)
+                yield Lines(chunk, int(np.count_nonzero(data == NEWLINE)), source.progress)
             if is_last:
                 return
             offset += stop

@@ -20,7 +20,7 @@ from streamkit.local.settings import Settings
 from streamkit.local.stderr import CounterLimits, StderrReader
 from streamkit.shuffle.batch import Batch, Cut, cut_lines
 from streamkit.shuffle.budget import Budget
-from streamkit.shuffle.strings import Bytes
+from streamkit.shuffle.lines import Chunk
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Context:
                 self.scratch,
                 os.getcwd() if self.cache.in_place else private,
                 variables,
-                pipe_size(self.settings.workers),
+                pipe_size(self.settings.slots),
                 self.settings.max_record,
                 self.job.conf.get_bool("stream.non.zero.exit.is.failure", True),
             )
@@ -63,7 +63,7 @@ class Context:
 
     @contextmanager
     def pipe(
-        self, launch: Launch, program: Program, stdin: Iterable[Bytes], cut: Cut, block_size: Callable[[], int]
+        self, launch: Launch, program: Program, stdin: Iterable[Chunk], cut: Cut, block_size: Callable[[], int]
     ) -> Iterator[Iterator[Batch]]:
         """Run a script, and give what it prints. Each batch is valid until the next is asked for."""
         may_stop_early = program.role == "mapper" and self.job.conf.get_int("stream.minRecWrittenToEnableSkip_", 1) < 1

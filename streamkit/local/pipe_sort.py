@@ -6,9 +6,9 @@ from streamkit.local.resources import Resources
 from streamkit.shuffle.batch import Cut, cut_lines
 from streamkit.shuffle.collect import Shuffled, Sorting, Spill, spill
 from streamkit.shuffle.lines import ReadInto, read_blocks
-from streamkit.shuffle.pipeline import map_ahead
 from streamkit.shuffle.order import Order
 from streamkit.shuffle.partition import hash_partitioner
+from streamkit.shuffle.pipeline import map_ahead
 from streamkit.shuffle.strings import Bytes
 
 

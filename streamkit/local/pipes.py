@@ -6,8 +6,10 @@ import select
 import sys
 import termios
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
+from streamkit.shuffle.lines import Chunk
 from streamkit.units import KIB, MIB
 
 _TRICKLE = 32 * KIB
@@ -46,17 +48,27 @@ class PipeWriter:
         self._room.register(write_end, select.POLLOUT)
         self.bytes_written = 0
 
-    def write_some(self, view: memoryview) -> memoryview:
-        """Returns the rest."""
-        count = 0
-        with suppress(BlockingIOError):
-            count = os.write(self._write_end, view)
-        self.bytes_written += count
-        if count < len(view):
-            if 0 < count < _TRICKLE:
-                time.sleep(_PAUSE_MS / 1000)
-            self._room.poll()
-        return view[count:]
+    def write(self, chunk: Chunk, is_wanted: Callable[[], bool]) -> None:
+        done = 0
+        while done < len(chunk.data) and is_wanted():
+            count = 0
+            with suppress(BlockingIOError):
+                count = self._write_some(chunk, done)
+            self.bytes_written += count
+            done += count
+            if done < len(chunk.data):
+                if 0 < count < _TRICKLE:
+                    time.sleep(_PAUSE_MS / 1000)
+                self._room.poll()
+
+    def _write_some(self, chunk: Chunk, start: int) -> int:
+        if chunk.origin and sys.platform == "linux":
+            # Lends the file's cached pages to the pipe, where a write would copy them.
+            descriptor, offset = chunk.origin
+            with suppress(OSError):
+                if count := os.sendfile(self._write_end, descriptor, offset + start, len(chunk.data) - start):
+                    return count
+        return os.write(self._write_end, chunk.data[start:].data)
 
     def close(self) -> None:
         os.close(self._write_end)

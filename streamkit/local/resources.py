@@ -15,8 +15,8 @@ class Resources:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.scratch = Scratch(settings.scratch)
-        self.budget = Budget(settings.memory, settings.workers, self.scratch.path)
-        self.workers = Workers(settings.workers)
+        self.budget = Budget(settings.memory, settings.workers, settings.slots, self.scratch.path)
+        self.workers = Workers(settings.workers, settings.slots)
         self._started_ms = time.time_ns() // 1_000_000
         self._job_numbers = itertools.count(1)
 

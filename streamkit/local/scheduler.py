@@ -38,12 +38,18 @@ class Policy(NamedTuple):
 class Workers:
     """The slots in which attempts run, shared by all the steps of a run."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, slots: int) -> None:
         self.count = count
         self.is_cancelled = False
         self.free: queue.SimpleQueue[int] = queue.SimpleQueue()
-        for worker in range(count):
-            self.free.put(worker)
+        self._slots = slots
+        for slot in range(slots):
+            self.free.put(slot)
+
+    def at_once(self, tasks: int) -> int:
+        """Three tasks on two cores finish sooner together than as two and then one."""
+        rounds = max(tasks // self.count, 1)
+        return max(min(-(-tasks // rounds), self._slots), 1)
 
 
 class Scheduler(Generic[T]):
@@ -78,7 +84,7 @@ class Scheduler(Generic[T]):
 
     def run(self) -> dict[int, T]:
         """Returns the winners' results by task number. No attempt is left running, whatever happens."""
-        count = min(self._workers.count, self._task_count * (1 + self._policy.speculate))
+        count = self._workers.count if self._policy.speculate else self._workers.at_once(self._task_count)
         threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(count)]
         try:
             for thread in threads:

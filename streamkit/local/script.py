@@ -15,7 +15,7 @@ from streamkit.local.cache import Program
 from streamkit.local.pipes import PipeReader, PipeWriter, bytes_waiting, open_pipe
 from streamkit.local.scratch import Scratch
 from streamkit.local.stderr import StderrReader
-from streamkit.shuffle.lines import read_blocks
+from streamkit.shuffle.lines import Chunk, read_blocks
 from streamkit.shuffle.strings import Bytes
 from streamkit.units import KIB
 
@@ -44,7 +44,7 @@ class Script:
         self._may_stop_early = may_stop_early
         self._runner_is_busy = [False, False]  # making input, taking output
 
-    def run(self, stdin: Iterable[Bytes], block_size: Callable[[], int]) -> Generator[Bytes, None, None]:
+    def run(self, stdin: Iterable[Chunk], block_size: Callable[[], int]) -> Generator[Bytes, None, None]:
         """Yield what the script prints, in blocks of whole lines. Raises if it fails. Must be closed."""
         launch = self._launch
         with ExitStack() as cleanup:
@@ -82,7 +82,7 @@ class Script:
     def _failure(self, reason: Reason, exit_code: int = 0, detail: str = "") -> Failure:
         return Failure(reason, self._program.role, self._program.command, exit_code, detail)
 
-    def _start(self, cleanup: ExitStack, stdin: Iterable[Bytes]) -> None:
+    def _start(self, cleanup: ExitStack, stdin: Iterable[Chunk]) -> None:
         launch = self._launch
         with ExitStack() as ours, ExitStack() as theirs, ExitStack() as until_fed:
             # The read end of stdin stays open here, so that what the script leaves can be counted.
@@ -131,14 +131,12 @@ class Script:
         self._threads.append(thread)
         return thread
 
-    def _feed(self, stdin: Iterable[Bytes]) -> None:
+    def _feed(self, stdin: Iterable[Chunk]) -> None:
         try:
             self._runner_is_busy[0] = True
-            for data in stdin:
+            for chunk in stdin:
                 self._runner_is_busy[0] = False
-                view = data.data
-                while view and not self._is_over:
-                    view = self._stdin.write_some(view)
+                self._stdin.write(chunk, lambda: not self._is_over)
                 if self._is_over:
                     break
                 self._runner_is_busy[0] = True

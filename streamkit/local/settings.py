@@ -18,6 +18,7 @@ _LARGEST_RECORD = 512 * MIB  # offsets within a batch have 32 bits
 class Settings(NamedTuple):
     memory: int
     workers: int
+    slots: int  # the most attempts at once: more than the workers only if those were left to the runner
     scratch: str | None  # the folder to work in; None is the system's
     max_record: int
 
@@ -32,18 +33,19 @@ class Settings(NamedTuple):
         max_record = _size(conf, "streamkit.max.record", 256 * MIB)
         if not 0 < max_record <= _LARGEST_RECORD:
             raise UsageError(f"streamkit.max.record must be from 1 byte to {format_size(_LARGEST_RECORD)}.")
-        return cls(memory, _workers(conf, memory), conf.get("streamkit.scratch"), max_record)
+        workers = conf.get_int("streamkit.workers", min(machine.usable_cores(), max(memory // _MEMORY_PER_WORKER, 1)))
+        if workers < 1:
+            raise UsageError(f"The number of workers must be at least 1, not {workers}.")
+        slots = min(workers if "streamkit.workers" in conf else workers * 3 // 2, _most_slots(memory))
+        return cls(memory, min(workers, slots), slots, conf.get("streamkit.scratch"), max_record)
 
 
 def _size(conf: Conf, name: str, default: int) -> int:
     return parse_size(conf.get(name, str(default)), name)
 
 
-def _workers(conf: Conf, memory: int) -> int:
-    workers = conf.get_int("streamkit.workers", min(machine.usable_cores(), max(memory // _MEMORY_PER_WORKER, 1)))
-    if workers < 1:
-        raise UsageError(f"The number of workers must be at least 1, not {workers}.")
+def _most_slots(memory: int) -> int:
     limit, needed = machine.open_file_limit(), _FILES_OF_THE_RUNNER + _FILES_PER_WORKER
     if limit < needed:
         raise UsageError(f"Only {limit} files may be open at once, and a job needs {needed}. Run `ulimit -n 256`.")
-    return min(workers, (limit - _FILES_OF_THE_RUNNER) // _FILES_PER_WORKER, memory // (MIB // 4))
+    return min((limit - _FILES_OF_THE_RUNNER) // _FILES_PER_WORKER, memory // (MIB // 4))

@@ -79,7 +79,7 @@ class _Step:
         if not reducers:
             return
         partition = _partitions([outputs[number] for number in sorted(outputs)])
-        merger = self._context.budget.merger(reducers)
+        merger = self._context.budget.merger(self._resources.workers.at_once(reducers))
         reduces = [Task("reduce", number, partition(number).size) for number in range(reducers)]
         self._run_phase("reduce", reduces, lambda a: self._tasks.reduce(a, partition(a.task.number), merger))
         self.counters.add(names.SHUFFLE_BYTES, self.counters[names.MATERIALIZED_BYTES])

@@ -15,10 +15,10 @@ from streamkit.local.context import Context
 from streamkit.local.script import Launch
 from streamkit.shuffle.batch import Batch
 from streamkit.shuffle.collect import Partition, RunAsPrinted, Shuffled, Spill, spill
+from streamkit.shuffle.lines import Chunk
 from streamkit.shuffle.merge import Merger
 from streamkit.shuffle.runs import Pieces
 from streamkit.shuffle.sizes import serialized_size
-from streamkit.shuffle.strings import Bytes
 from streamkit.units import MIB
 
 _PART_END_BYTES = 6  # Hadoop closes each partition of a map's output with a marker and a checksum
@@ -67,7 +67,7 @@ class Tasks:
             counters.add(names.REDUCE_OUTPUT_RECORDS, partition.records)
             self._write_part(attempt, (Batch(p.lines, p.key_lengths, self._final_separator) for p in merged))
             return
-        stdin = (pieces.lines.data for pieces in merged)
+        stdin = (Chunk(pieces.lines.data) for pieces in merged)
         with (
             self._context.launch(attempt) as launch,
             self._context.pipe(launch, self._reducer, stdin, self._plan.reduce_cut, self._output_block_size) as printed,
@@ -78,15 +78,15 @@ class Tasks:
         if not partition.records:
             counters.drop_those_of_scripts()
 
-    def _read(self, attempt: Attempt, split: Split) -> Iterator[Bytes]:
+    def _read(self, attempt: Attempt, split: Split) -> Iterator[Chunk]:
         for lines in read_lines(split, self._context.settings.max_record):
             attempt.counters.add(names.MAP_INPUT_RECORDS, lines.records)
-            yield lines.data
+            yield lines.chunk
             attempt.progress = lines.progress
         attempt.counters.add(names.BYTES_READ, split.length)
 
     def _output_block_size(self) -> int:
-        return min(2 * MIB, self._context.budget.batch_size())
+        return min(MIB, self._context.budget.batch_size())
 
     def _spill(self, attempt: Attempt, batch: Batch) -> Spill:
         size, framing = serialized_size(batch)
@@ -99,8 +99,8 @@ class Tasks:
     def _combine(self, launch: Launch, combiner: Program, partition: Partition) -> Partition:
         context, counters = self._context, launch.attempt.counters
         counters.add(names.COMBINE_INPUT_RECORDS, partition.records)
-        merged = context.budget.merger(context.settings.workers).merge(partition.runs)
-        stdin = (each.pieces.lines.data for each in merged)
+        merged = context.budget.merger(context.settings.slots).merge(partition.runs)
+        stdin = (Chunk(each.pieces.lines.data) for each in merged)
         run = RunAsPrinted(self._plan.sorting, context.budget.store)
         with context.pipe(launch, combiner, stdin, self._plan.reduce_cut, self._output_block_size) as printed:
             for batch in _counted(printed, counters, names.COMBINE_OUTPUT_RECORDS):

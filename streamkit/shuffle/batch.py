@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamkit.shuffle.fields import NEWLINE, candidates, mark_lines
+from streamkit.shuffle.fields import mark_lines
 from streamkit.shuffle.strings import Bytes, Ints, Spans, Strings, join
 
 # Each line and separator costs tens of bytes in index arrays, so their number is bounded too.
@@ -70,14 +70,8 @@ class Batch(NamedTuple):
 
 def cut_lines(data: Bytes, cut: Cut, most_marks: int = MOST_MARKS) -> Iterator[Batch]:
     """Cut whole lines, each ended by a newline alone, into batches that share their buffer."""
-    flags = candidates(data, cut.separator)
-    parts = -(-int(np.count_nonzero(flags)) // most_marks) if len(data) > most_marks else 1
-    start = 0
-    for part in range(1, parts + 1):
-        stop = _line_end(data, max(len(data) * part // parts - 1, 0))
-        if stop <= start:
-            continue
-        marks = mark_lines(data[start:stop], flags[start:stop], cut.separator)
+    while len(data):
+        marks = mark_lines(data, cut.separator, most_marks)
         offsets = np.zeros(len(marks.last) + 1, np.int32)
         line_ends = marks.positions.take(marks.last)
         np.add(line_ends, 1, out=offsets[1:], casting="unsafe")
@@ -85,14 +79,5 @@ def cut_lines(data: Bytes, cut: Cut, most_marks: int = MOST_MARKS) -> Iterator[B
         ragged = bool(cut.separator) and bool((key_ends == line_ends).any())
         key_lengths = key_ends.astype(np.int32) - offsets[:-1]
         del marks, line_ends, key_ends
-        yield Batch(Strings(data[start:stop], offsets), key_lengths, cut.separator, ragged)
-        start = stop
-
-
-def _line_end(data: Bytes, position: int) -> int:
-    """The position after the first newline from `position` on."""
-    width = 256
-    while not (found := data[position : position + width] == NEWLINE).any():
-        position += width
-        width *= 2
-    return position + int(found.argmax()) + 1
+        yield Batch(Strings(data[: offsets[-1]], offsets), key_lengths, cut.separator, ragged)
+        data = data[offsets[-1] :]

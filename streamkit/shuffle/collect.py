@@ -49,11 +49,16 @@ def spill(batch: Batch, sorting: Sorting, store: Store) -> Spill:
     if sorting.partitions > 1:
         heads = np.flatnonzero(is_new)
         targets = sorting.partitioner(batch.keys.pick(order.take(heads)), sorting.partitions)
-        targets = targets.astype(np.min_scalar_type(sorting.partitions))  # small types get a radix sort
-        moves, is_new, targets = _by_target(heads, batch.size, targets)
-        order = order.take(moves)
-        edges = np.concatenate([[0], np.flatnonzero(targets[1:] != targets[:-1]) + 1, [batch.size]])
-        partitions = targets.take(edges[:-1]).astype(np.int32)
+        # A stable sort of small integers is a radix sort.
+        key_order = targets.astype(np.min_scalar_type(sorting.partitions)).argsort(kind="stable")
+        counts = np.diff(heads, append=batch.size).take(key_order)
+        new_heads = offsets_of(counts)
+        order = order.take(np.repeat(heads.take(key_order) - new_heads[:-1], counts) + np.arange(batch.size))
+        is_new = np.zeros(batch.size, np.bool_)
+        is_new[new_heads[:-1]] = True
+        keys_in = np.bincount(targets)
+        partitions = np.flatnonzero(keys_in).astype(np.int32)
+        edges = new_heads.take(offsets_of(keys_in.take(partitions)))
 
     lines = batch.lines.take(order)
     heads = _piece_heads(lines, is_new, sorting.coalesce)
@@ -61,18 +66,6 @@ def spill(batch: Batch, sorting: Sorting, store: Store) -> Spill:
     pieces = Pieces(_coalesced(lines, heads), batch.key_lengths.take(rows), encoded.take(rows) if encoded else None)
     sizes = np.diff(lines.offsets.take(edges))
     return Spill(store.put(pieces), partitions, heads.searchsorted(edges), np.diff(edges), sizes)
-
-
-def _by_target(heads: Ints, size: int, targets: Ints) -> tuple[Ints, Flags, Ints]:
-    """Order groups of rows by target. Returns the moves, then each new row's head flag and target."""
-    group_moves = targets.argsort(kind="stable")
-    counts = np.diff(heads, append=size).take(group_moves)
-    new_heads = offsets_of(counts)[:-1]
-    is_new = np.zeros(size, np.bool_)
-    is_new[new_heads] = True
-    groups = np.cumsum(is_new) - 1
-    moves = (heads.take(group_moves) - new_heads).take(groups) + np.arange(size)
-    return moves, is_new, targets.take(group_moves).take(groups)
 
 
 def new_keys(keys: Spans, by_sort_key: Sorted) -> Flags:

@@ -8,6 +8,7 @@ from streamkit.job.keyspec import KeySpec
 from streamkit.shuffle.strings import Bytes, Flags, Ints, Spans, Strings
 
 NEWLINE = 10
+_SLAB = 1 << 19  # scanned at once, so that it stays in cache
 
 
 class Marks(NamedTuple):
@@ -41,28 +42,39 @@ def occurrences(data: Bytes, pattern: bytes) -> Flags:
     return found
 
 
-def candidates(data: Bytes, separator: bytes) -> Flags:
-    """Flag newlines and separators. One comparison finds both tabs and newlines, and a few others."""
-    flags: Flags = data <= NEWLINE
+def mark_lines(data: Bytes, separator: bytes, most_marks: int) -> Marks:
+    """Index the first lines of `data`, which ends with a newline, until there are enough marks."""
+    positions, ends, count = [], [], 0
+    step = min(_SLAB, most_marks)
+    for start in range(0, len(data), step):
+        found, is_end = _scan(data, start, start + step, separator)
+        positions.append(found)
+        ends.append(is_end)
+        count += len(found)
+        if count > most_marks and is_end.any():
+            break
+    return _marks(np.concatenate(positions), np.concatenate(ends))
+
+
+def _scan(data: Bytes, start: int, stop: int, separator: bytes) -> tuple[Ints, Flags]:
+    """Where newlines and separators start, and which are newlines. An empty separator matches nothing."""
+    slab = data[start:stop]
+    flags = slab <= NEWLINE  # one comparison finds both tabs and newlines, and rarely anything else
     if separator and separator[0] > NEWLINE:
-        flags |= data == separator[0]
-    return flags
-
-
-def mark_lines(data: Bytes, flags: Flags, separator: bytes) -> Marks:
-    """Index whole lines, given their `candidates`. An empty separator matches nothing."""
+        flags |= slab == separator[0]
     positions = np.flatnonzero(flags)
-    found = data.take(positions)
-    is_end = found == NEWLINE
-    wanted = is_end
+    found = slab.take(positions)
+    positions += start
+    wanted = is_end = found == NEWLINE
     if separator and NEWLINE not in separator:
         is_separator = found == separator[0]
         for shift, byte in enumerate(separator[1:], 1):
             is_separator &= data.take(positions + shift, mode="clip") == byte
         wanted = is_end | is_separator
-    if not wanted.all():
-        positions, is_end = positions[wanted], is_end[wanted]
-    return _marks(positions, is_end)
+    if wanted.all():
+        return positions, is_end
+    kept = np.flatnonzero(wanted)
+    return positions.take(kept), is_end.take(kept)
 
 
 def _marks(positions: Ints, is_end: Flags) -> Marks:

@@ -29,6 +29,13 @@ class RecordTooLong(DataError):
         )
 
 
+class Chunk(NamedTuple):
+    """Bytes on their way to a script."""
+
+    data: Bytes
+    origin: tuple[int, int] | None = None  # an open file that holds the same bytes, and their offset in it
+
+
 class Block(NamedTuple):
     """Whole records at buffer[start:stop]. The stream's last one may lack its terminator."""
 

@@ -8,9 +8,9 @@ lets one key of any size stream through.
 import heapq
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,7 @@ from streamkit.shuffle.sort import sort_keys
 from streamkit.shuffle.strings import Strings, column_values, int_column
 
 MOST_RUNS = 640  # every range touches every run, so more are first merged in groups
-_CACHE_SIZED = 6 << 20
+_CACHE_SIZED = 8 << 20
 _BYTES_PER_SLICE = 48 << 10  # enough that cutting a slice costs less than sorting it
 
 Slice = list[pa.Array]  # lines, key lengths and perhaps sort keys
