@@ -75,7 +75,7 @@ def run(command: str, variables: dict[str, str]) -> Timing:
 
 
 def measure(workload: Workload) -> dict[str, Timing]:
-    """Run the commands in turn, several times over. Returns median times and highest peaks."""
+    """Run each command several times. Returns median times and highest peaks."""
     variables = environment(workload)
     shutil.rmtree(variables["TMP"], ignore_errors=True)
     os.mkdir(variables["TMP"])
@@ -89,8 +89,8 @@ def measure(workload: Workload) -> dict[str, Timing]:
     commands |= {"floor": workload.floor} if workload.floor else {}
     timings: dict[str, list[Timing]] = {name: [] for name in commands}
     digests = {}
-    for _ in range(workload.repeats):
-        for name, command in commands.items():
+    for name, command in commands.items():
+        for _ in range(workload.repeats):
             run('rm -rf "$OUT"; sync', variables)
             timings[name].append(run(command, variables))
             if name in compared and name not in digests:

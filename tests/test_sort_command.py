@@ -26,7 +26,8 @@ def test_input_larger_than_the_budget():
     chance = random.Random(0)
     lines = [b"%d\t%d\n" % (chance.randrange(5000), number) for number in range(400_000)]
     done = streamkit("sort", "--memory", "1M", stdin=b"".join(lines))
-    assert done.stdout == b"".join(sorted(lines[::-1], key=lambda line: line.split(b"\t")[0]))
+    lines.reverse()
+    assert done.stdout == b"".join(sorted(lines, key=lambda line: line.split(b"\t")[0]))
     assert not os.listdir(os.environ["TMPDIR"])
 
 

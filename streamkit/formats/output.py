@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from streamkit.formats.codecs import output_codec
 from streamkit.job.conf import Conf
 from streamkit.shuffle.batch import KEY_ONLY, Batch
+from streamkit.shuffle.pipeline import consume_behind
 
 
 class TextOutput:
@@ -17,8 +18,10 @@ class TextOutput:
     def write(self, path: str, batches: Iterable[Batch]) -> None:
         compressor = self._codec.compressor(self._conf) if self._codec else None
         with open(path, "wb") as file:
-            for batch in batches:
-                data = batch.laid_out(self.separator).lines.data.data
+
+            def write(data: memoryview) -> None:
                 file.write(compressor.compress(data) if compressor else data)
+
+            consume_behind(write, (batch.laid_out(self.separator).lines.data.data for batch in batches))
             if compressor:
                 file.write(compressor.flush())

@@ -65,7 +65,7 @@ class Context:
     def pipe(
         self, launch: Launch, program: Program, stdin: Iterable[Chunk], cut: Cut, block_size: Callable[[], int]
     ) -> Iterator[Iterator[Batch]]:
-        """Run a script, and give what it prints. Each batch is valid until the next is asked for."""
+        """Run a script, and give what it prints."""
         may_stop_early = program.role == "mapper" and self.job.conf.get_int("stream.minRecWrittenToEnableSkip_", 1) < 1
         script = Script(launch, program, self._stderr_reader(launch.attempt), may_stop_early)
         with closing(script.run(stdin, block_size)) as blocks:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from streamkit.local.resources import Resources
 from streamkit.shuffle.batch import Cut, cut_lines
 from streamkit.shuffle.collect import Shuffled, Sorting, Spill, spill
-from streamkit.shuffle.lines import ReadInto, read_blocks
+from streamkit.shuffle.lines import ReadInto, plain_lines, read_blocks
 from streamkit.shuffle.order import Order
 from streamkit.shuffle.partition import hash_partitioner
 from streamkit.shuffle.pipeline import map_ahead
@@ -20,11 +20,11 @@ def sort_stream(
     sorting = Sorting(order, hash_partitioner, 1)
 
     def sort_block(block: Bytes) -> list[Spill]:
-        batches = cut_lines(block, cut, budget.most_marks)
+        batches = cut_lines(plain_lines(block), cut, budget.most_marks)
         return [spill(batch.laid_out(cut.separator), sorting, budget.store) for batch in batches]
 
     blocks = read_blocks(read_into, budget.batch_size, resources.settings.max_record, "The input")
-    copies = (block.lines().copy() for block in blocks)
-    spills = [each for some in map_ahead(sort_block, copies, budget.pool, resources.workers.count) for each in some]
+    spills = [each for some in map_ahead(sort_block, blocks, budget.pool, resources.workers.count) for each in some]
+    budget.release_unused()
     for merged in budget.merger(1).merge(Shuffled(spills)[0].runs):
         write(merged.pieces.lines.data.data)

@@ -15,7 +15,7 @@ from streamkit.local.cache import Program
 from streamkit.local.pipes import PipeReader, PipeWriter, bytes_waiting, open_pipe
 from streamkit.local.scratch import Scratch
 from streamkit.local.stderr import StderrReader
-from streamkit.shuffle.lines import Chunk, read_blocks
+from streamkit.shuffle.lines import Chunk, plain_lines, read_blocks
 from streamkit.shuffle.strings import Bytes
 from streamkit.units import KIB
 
@@ -53,7 +53,7 @@ class Script:
             for block in read_blocks(self._stdout.read_into, block_size, launch.max_record, source):
                 launch.attempt.raise_if_stopped()
                 self._runner_is_busy[1] = True
-                yield block.lines()
+                yield plain_lines(block)
                 self._runner_is_busy[1] = False
             exit_code = self._process.wait()
             self._listener.join(0.5)  # a child of the script may still be writing counters

@@ -78,6 +78,7 @@ class _Step:
         self._mention_idle_cores(maps, time.monotonic() - started)
         if not reducers:
             return
+        self._context.budget.release_unused()
         partition = _partitions([outputs[number] for number in sorted(outputs)])
         merger = self._context.budget.merger(self._resources.workers.at_once(reducers))
         reduces = [Task("reduce", number, partition(number).size) for number in range(reducers)]

@@ -86,7 +86,7 @@ class Tasks:
         attempt.counters.add(names.BYTES_READ, split.length)
 
     def _output_block_size(self) -> int:
-        return min(MIB, self._context.budget.batch_size())
+        return min(2 * MIB, self._context.budget.batch_size())
 
     def _spill(self, attempt: Attempt, batch: Batch) -> Spill:
         size, framing = serialized_size(batch)

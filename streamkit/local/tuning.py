@@ -11,15 +11,25 @@ def tune_this_process() -> None:
     # numpy's BLAS starts a spinning thread for each core, and nothing here multiplies matrices.
     chosen = os.environ.get("OPENBLAS_NUM_THREADS")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    import numpy as np
+    import numpy  # noqa: F401
 
     if chosen is None:
         del os.environ["OPENBLAS_NUM_THREADS"]
     else:
         os.environ["OPENBLAS_NUM_THREADS"] = chosen
-    # glibc maps and unmaps each block larger than any that it has seen freed, and fresh pages are slow.
-    np.empty(16 * MIB, np.uint8)
+    _tune_malloc()
     # A thread that comes back from numpy should not wait 5 ms for one that is running Python.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     # Imports make many objects and no garbage.
     gc.set_threshold(100_000)
+
+
+def _tune_malloc() -> None:
+    """Make glibc reuse freed blocks, across threads too, since fresh pages are slow and idle ones add up."""
+    import ctypes
+
+    trim_threshold, mmap_threshold, arena_max = -1, -3, -8
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(trim_threshold, 64 * MIB)
+        mallopt(mmap_threshold, 32 * MIB)
+        mallopt(arena_max, 1)

@@ -4,24 +4,25 @@ from concurrent.futures import ThreadPoolExecutor
 from math import isqrt
 from pathlib import Path
 
+import pyarrow as pa
+
 from streamkit.shuffle.batch import MOST_MARKS
-from streamkit.shuffle.lines import drop_spare_buffers
 from streamkit.shuffle.merge import Merger
 from streamkit.shuffle.runs import Store
 from streamkit.units import KIB, MIB
 
 
 class Budget:
-    """Three eighths keep runs in memory. The rest is for the workers, to sort batches or to merge."""
+    """Up to half is for the workers, to sort batches or to merge. Allocators waste half as much again,
+    and the rest keeps runs in memory."""
 
     def __init__(self, memory: int, workers: int, slots: int, folder: Path) -> None:
-        kept = memory * 3 // 8
-        self.store = Store(folder, kept)
-        self.pool = ThreadPoolExecutor(workers, thread_name_prefix="sort")
-        self._working = memory - kept
+        self._working = min(memory // 2, slots * 192 * MIB)
         self._workers = workers
+        self.store = Store(folder, memory - self._working * 3 // 2)
+        self.pool = ThreadPoolExecutor(workers, thread_name_prefix="sort")
         share = self._working // slots
-        self._largest_batch = min(share // 4, 32 * MIB)
+        self._largest_batch = min(share // 3, 32 * MIB)
         self.most_marks = min(share // 64, MOST_MARKS)
 
     def batch_size(self) -> int:
@@ -31,10 +32,12 @@ class Budget:
 
     def merger(self, at_once: int) -> Merger:
         """A merger for each of that many tasks that run side by side."""
-        memory = self._working // at_once
-        spare_ranges = 2 if memory > 256 * MIB else 0  # they keep the threads busy while a reader stalls
-        return Merger(self.store, self.pool, memory, max(self._workers // at_once, 1) + spare_ranges)
+        # Two spare ranges keep the threads busy while a reader stalls.
+        return Merger(self.store, self.pool, self._working // at_once, self._workers // at_once + 2)
+
+    def release_unused(self) -> None:
+        """Between phases, whose buffers are of other sizes and on other threads."""
+        pa.default_memory_pool().release_unused()
 
     def close(self) -> None:
         self.pool.shutdown(cancel_futures=True)
-        drop_spare_buffers()

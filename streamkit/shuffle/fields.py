@@ -8,7 +8,7 @@ from streamkit.job.keyspec import KeySpec
 from streamkit.shuffle.strings import Bytes, Flags, Ints, Spans, Strings
 
 NEWLINE = 10
-_SLAB = 1 << 19  # scanned at once, so that it stays in cache
+SLAB = 1 << 19  # scanned at once, so that it stays in cache
 
 
 class Marks(NamedTuple):
@@ -45,7 +45,7 @@ def occurrences(data: Bytes, pattern: bytes) -> Flags:
 def mark_lines(data: Bytes, separator: bytes, most_marks: int) -> Marks:
     """Index the first lines of `data`, which ends with a newline, until there are enough marks."""
     positions, ends, count = [], [], 0
-    step = min(_SLAB, most_marks)
+    step = min(SLAB, most_marks)
     for start in range(0, len(data), step):
         found, is_end = _scan(data, start, start + step, separator)
         positions.append(found)

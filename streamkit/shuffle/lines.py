@@ -1,24 +1,20 @@
 """Reading a stream in blocks of whole lines. A line ends at LF, CRLF or a lone CR, as in Hadoop."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from streamkit.errors import DataError
-from streamkit.shuffle.fields import NEWLINE
-from streamkit.shuffle.strings import Bytes, Ints, Spans, as_bytes
+from streamkit.shuffle.fields import NEWLINE, SLAB
+from streamkit.shuffle.strings import Bytes, Ints, Spans
 from streamkit.units import format_size
 
 RETURN = 13
 
 ReadInto = Callable[[memoryview], int]
-# Given a buffer and how much of it is filled: where the last record ends that more bytes cannot extend.
-FindEnd = Callable[[bytearray, int], int]
-
-# Buffers by size, kept because fresh pages cost more than reading into them does.
-_spare: defaultdict[int, list[bytearray]] = defaultdict(list)
+# Where the last record ends that more bytes cannot extend, or 0.
+FindEnd = Callable[[Bytes], int]
 
 
 class RecordTooLong(DataError):
@@ -36,84 +32,59 @@ class Chunk(NamedTuple):
     origin: tuple[int, int] | None = None  # an open file that holds the same bytes, and their offset in it
 
 
-class Block(NamedTuple):
-    """Whole records at buffer[start:stop]. The stream's last one may lack its terminator."""
-
-    buffer: bytearray
-    start: int
-    stop: int
-
-    @property
-    def data(self) -> Bytes:
-        return as_bytes(self.buffer)[self.start : self.stop]
-
-    def lines(self) -> Bytes:
-        """The block with one newline, and nothing else, ending each line."""
-        data = self.data
-        if self.buffer.find(b"\r", self.start, self.stop) >= 0:
-            data = _without_returns(data)
-        if len(data) and data[-1] != NEWLINE:
-            data = np.append(data, np.uint8(NEWLINE))
-        return data
-
-
-def last_line_end(buffer: bytearray, filled: int) -> int:
-    end = buffer.rfind(b"\n", 0, filled) + 1
-    return max(end, buffer.rfind(b"\r", end, filled - 1) + 1)  # LF may yet follow a final CR
+def last_line_end(data: Bytes) -> int:
+    stop = len(data) - int(data[-1] == RETURN)  # LF may yet follow a final CR
+    width = 1024
+    while stop:
+        start = max(stop - width, 0)
+        tail = data[start:stop].tobytes()
+        if end := max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1:
+            return start + end
+        stop, width = start, min(4 * width, SLAB)
+    return 0
 
 
 def read_blocks(
     read_into: ReadInto, block_size: Callable[[], int], max_record: int, source: str, find_end: FindEnd = last_line_end
-) -> Iterator[Block]:
-    """Yield blocks of about `block_size()` bytes. Each is overwritten when the next is asked for."""
-    buffer, filled, at_end = bytearray(), 0, False
-    try:
-        while not at_end:
-            # No more than the limit is read at once, so every record past it is caught unfinished.
-            wanted = min(max(block_size(), 2 * filled), max_record + 2)
-            if wanted > len(buffer):
-                buffer = _exchange(buffer, wanted, filled)
-            view = memoryview(buffer)
-            while filled < wanted and not at_end:
-                count = read_into(view[filled:wanted])
-                filled += count
-                at_end = not count
-            end = filled if at_end else find_end(buffer, filled)
-            if end:
-                yield Block(buffer, 0, end)
-                view[: filled - end] = view[end:filled]
-                filled -= end
-            elif filled > max_record + 1:
-                raise RecordTooLong(source, max_record)
-    finally:
-        _release(buffer)
+) -> Iterator[Bytes]:
+    """Yield whole records, about `block_size()` bytes at a time. The very last may lack its terminator."""
+    rest = np.empty(0, np.uint8)
+    at_end = False
+    while not at_end:
+        # No more than the limit is held at once, so every record past it is caught unfinished.
+        buffer = np.empty(min(max(block_size(), 4 * len(rest)), max_record + 2), np.uint8)
+        filled = len(rest)
+        buffer[:filled] = rest
+        del rest
+        while filled < len(buffer) and not at_end:
+            count = read_into(buffer[filled:].data)
+            filled += count
+            at_end = not count
+        end = filled if at_end else find_end(buffer)
+        if end:
+            yield buffer[:end]
+        elif filled > max_record + 1:
+            raise RecordTooLong(source, max_record)
+        rest = buffer[end:filled].copy() if end else buffer
 
 
-def _exchange(old: bytearray, wanted: int, filled: int) -> bytearray:
-    size = wanted if wanted > 32 << 20 else 1 << (wanted - 1).bit_length()
-    try:
-        new = _spare[size].pop()
-    except IndexError:
-        new = bytearray(size)
-    memoryview(new)[:filled] = memoryview(old)[:filled]
-    return new
+def plain_lines(block: Bytes) -> Bytes:
+    """Have one newline, and nothing else, end each line. A block that is so already comes back itself."""
+    if np.strings.find(block.view(f"S{len(block)}"), b"\r")[0] >= 0:  # as one string, which gets memchr
+        slabs = [_without_returns(block, start) for start in range(0, len(block), SLAB)]
+        block = np.concatenate(slabs)
+    return block if block[-1] == NEWLINE else np.append(block, np.uint8(NEWLINE))
 
 
-def _release(buffer: bytearray) -> None:
-    if 0 < len(buffer) <= 32 << 20:
-        _spare[len(buffer)].append(buffer)
-
-
-def drop_spare_buffers() -> None:
-    _spare.clear()
-
-
-def _without_returns(data: Bytes) -> Bytes:
+def _without_returns(block: Bytes, start: int) -> Bytes:
+    """One slab of a block. Each CR becomes a newline, and an LF after it is left out."""
+    stop = start + SLAB
+    if start and block[start - 1] == RETURN and block[start] == NEWLINE:
+        start += 1
+    data = block[start:stop]
     returns: Ints = np.flatnonzero(data == RETURN)
-    # Each piece runs up to and including a CR, which then becomes the newline; an LF after it is left out.
     resumes = returns + 1 + (data.take(returns + 1, mode="clip") == NEWLINE)
     starts = np.concatenate([[0], resumes])
     pieces = Spans(data, starts, np.append(returns + 1, len(data)) - starts).pack()
-    lines = pieces.data if pieces.data.flags.writeable else pieces.data.copy()
-    lines[pieces.offsets[1:-1] - 1] = NEWLINE
-    return lines
+    pieces.data[pieces.offsets[1:-1] - 1] = NEWLINE
+    return pieces.data

@@ -36,8 +36,8 @@ class Merged(NamedTuple):
 class Merger(NamedTuple):
     store: Store
     pool: Executor
-    memory: int  # for one merge: half for windows, half for ranges being sorted
-    ahead: int  # ranges sorted before they are asked for
+    memory: int  # for one merge
+    ahead: int  # the most ranges sorted before they are asked for
 
     def merge(self, runs: list[Run]) -> Iterator[Merged]:
         return self._merge(self._few_enough(runs), keep_sort_keys=False)
@@ -45,16 +45,21 @@ class Merger(NamedTuple):
     def _merge(self, runs: list[Run], keep_sort_keys: bool) -> Iterator[Merged]:
         if not runs:
             return iter(())
-        # A range is in memory twice while it is sorted, and once more while it is written.
-        most = self.memory // 2 // (2 * self.ahead + 1)
-        range_size = min(max(_CACHE_SIZED, len(runs) * _BYTES_PER_SLICE), most)
-        window = min(self.memory // 2 // len(runs), range_size // min(len(runs), 8))
+        # A range is in memory twice while it is sorted. One more is being cut, and one written.
+        room = self.memory - self._window_room
+        range_size = min(max(_CACHE_SIZED, len(runs) * _BYTES_PER_SLICE), room // 4)
+        ahead = min((room // range_size - 2) // 2, self.ahead)
+        window = min(self._window_room // len(runs), range_size // min(len(runs), 8))
         ranges = _ranges(runs, max(window // PAGE, 1), range_size)
-        return map_ahead(lambda slices: _sort_range(slices, keep_sort_keys), ranges, self.pool, self.ahead)
+        return map_ahead(lambda slices: _sort_range(slices, keep_sort_keys), ranges, self.pool, ahead)
+
+    @property
+    def _window_room(self) -> int:
+        return self.memory * 3 // 8
 
     def _few_enough(self, runs: list[Run]) -> list[Run]:
         """Merge neighbours, no more of them than it takes, until a window of each fits in memory."""
-        room = self.memory // 2
+        room = self._window_room
 
         def cost(run: Run) -> int:
             heaviest = max(segment.stored.heaviest_piece for segment in run)

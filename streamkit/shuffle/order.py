@@ -7,7 +7,7 @@ import numpy as np
 from streamkit.job.keyspec import KeySpec
 from streamkit.shuffle.batch import Batch
 from streamkit.shuffle.fields import KeyFields, Selection
-from streamkit.shuffle.strings import Bytes, Flags, Ints, Spans, Strings, join
+from streamkit.shuffle.strings import Flags, Ints, Spans, Strings, join
 
 # Makes a batch's sort keys. Where no order is given, the keys themselves are the sort keys.
 Order = Callable[[Batch], Strings]
@@ -52,13 +52,13 @@ def _encode_text(selection: Selection) -> Strings:
     """The text, then an end byte that is lower than any text, and lower still for a missing field."""
     spans = selection.spans
     column = spans._replace(lengths=spans.lengths + 1).pack()
-    data = _writable(column.data)
+    data = column.data
     data[column.offsets[1:] - 1] = 255
     if data.min() <= _ESCAPE:
         column = Strings(data, column.offsets)
         for byte in (_ESCAPE, _END, _MISSING):
             column = column.replace(bytes([byte]), bytes([_ESCAPE, _ESCAPE + 1 + byte]))
-        data = _writable(column.data)
+        data = column.data
     data[column.offsets[1:] - 1] = ~selection.missing
     return Strings(data, column.offsets)
 
@@ -103,7 +103,7 @@ def _frame_digits(digits: Spans, integer_digits: Ints, negative: Flags, missing:
     # Copy each number with room on both sides, then fill that in.
     padded = np.concatenate([np.zeros(5, np.uint8), digits.data])
     column = Spans(padded, digits.starts + 5 - header, digits.lengths + header + 1).pack()
-    data, heads = _writable(column.data), column.offsets[:-1]
+    data, heads = column.data, column.offsets[:-1]
     data[heads] = (128 + np.minimum(integer_digits, _LONGEST_SHORT + 1)) * ~missing
     if is_long.any():
         counts = integer_digits[is_long].astype(">u4").view(np.uint8).reshape(-1, 4)
@@ -112,7 +112,3 @@ def _frame_digits(digits: Spans, integer_digits: Ints, negative: Flags, missing:
     if negative.any():
         data ^= np.repeat(negative * np.uint8(255), column.lengths)
     return Strings(data, column.offsets)
-
-
-def _writable(data: Bytes) -> Bytes:
-    return data if data.flags.writeable else data.copy()

@@ -1,9 +1,10 @@
-"""Working ahead of a consumer, on threads."""
+"""Overlapping a producer and a consumer, on threads."""
 
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -44,3 +45,17 @@ def map_ahead(work: Callable[[T], R], items: Iterator[T], pool: Executor, ahead:
     finally:
         is_wanted = False
         room.release()
+
+
+def consume_behind(consume: Callable[[T], None], items: Iterator[T]) -> None:
+    """Consume the items in order on another thread, while the next are made. A single item needs no thread."""
+    for first in islice(items, 1):
+        consume(first)
+    pending: deque[Future[None]] = deque()
+    with ThreadPoolExecutor(1) as thread:
+        for item in items:
+            pending.append(thread.submit(consume, item))
+            if len(pending) > 2:
+                pending.popleft().result()
+        for future in pending:
+            future.result()
