@@ -38,10 +38,8 @@ class Timing(NamedTuple):
 def environment(workload: Workload) -> dict[str, str]:
     variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE")}
     return variables | {
-        "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"],
+        "PATH": os.pathsep.join([str(WORK / "tmp" / "bin"), os.path.dirname(sys.executable), os.environ["PATH"]]),
         "LC_ALL": "C",
-        # The system's build is usually the best optimised, and faster scripts show more of the runner.
-        "PYTHON": shutil.which("python3", path="/usr/bin") or sys.executable,
         "ROOT": str(ROOT),
         "SCRIPTS": str(ROOT / "benchmarks" / "scripts"),
         "CORES": str(CORES),
@@ -78,7 +76,9 @@ def measure(workload: Workload) -> dict[str, Timing]:
     """Run each command several times. Returns median times and highest peaks."""
     variables = environment(workload)
     shutil.rmtree(variables["TMP"], ignore_errors=True)
-    os.mkdir(variables["TMP"])
+    os.makedirs(f"{variables['TMP']}/bin")
+    # The system's Python is usually the best optimised, and faster scripts show more of the runner.
+    os.symlink(shutil.which("python3", path="/usr/bin") or sys.executable, f"{variables['TMP']}/bin/python3")
     run(workload.prepare, variables)
     commands = workload.ours | {
         name: command

@@ -49,6 +49,7 @@ INPUTS: dict[str, Callable[[], Chunks]] = {
     "records-5g": partial(records, 5000),
     "records-5g-hot": partial(records, 5000, hot_share=0.5),
     "clicks": clicks,
+    "100-lines": lambda: iter(next(text(1)).splitlines(keepends=True)[:100]),
 }
 
 

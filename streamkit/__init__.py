@@ -1,3 +1,21 @@
-"""Hadoop Streaming jobs in a pipe, on this machine or on a cluster."""
+"""Hadoop Streaming jobs in a pipe, on this machine or on a cluster.
+
+Every task that imports streamkit.task runs this file, so the API is loaded only when it is used.
+"""
 
 __version__ = "0.1.0"
+__all__ = ["JobFailed", "Result", "StreamkitError", "run"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from streamkit.api import Result, run
+    from streamkit.errors import StreamkitError
+    from streamkit.job.events import JobFailed
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'streamkit' has no attribute {name!r}")
+        import streamkit.api
+
+        return getattr(streamkit.api, name)

@@ -1,9 +1,12 @@
 """Running the real command, and reading what it leaves."""
 
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 JOBS = ROOT / "jobs"
@@ -35,3 +38,36 @@ def write(files):
 
 def parts(folder="out"):
     return [path.read_bytes() for path in sorted(Path(folder).glob("part-*"))]
+
+
+def readme_commands(path):
+    """The commands in a page's `sh` blocks."""
+    commands, pending = [], ""
+    for block in re.findall(r"^```sh\n(.*?)^```", Path(path).read_text(), re.MULTILINE | re.DOTALL):
+        for line in block.splitlines(keepends=True):
+            pending += line
+            if subprocess.run(["sh", "-n", "-c", pending], capture_output=True).returncode == 0 and line[-2:] != "\\\n":
+                commands.append(pending.strip())
+                pending = ""
+    return commands
+
+
+def shell(command, **options):
+    done = subprocess.run(["bash", "-eo", "pipefail", "-c", command], capture_output=True, timeout=300, **options)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout
+
+
+def link_the_checkout():
+    """Make the current folder look like the top of a clone."""
+    os.symlink(JOBS, "jobs")
+    os.symlink(FIXTURES, "fixtures")
+
+
+def assert_same_records(seen, expected):
+    """The same lines in order, with numbers that have a point compared within a tolerance."""
+
+    def parsed(data, number):
+        return [number(float(f)) if re.fullmatch(rb"-?\d+\.\d{3,}", f) else f for f in re.split(rb"([\t\n])", data)]
+
+    assert parsed(seen, float) == parsed(expected, lambda value: pytest.approx(value, rel=1e-5))

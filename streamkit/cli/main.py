@@ -14,6 +14,9 @@ from streamkit.errors import StreamkitError
 
 # Each is a module with a `command`, imported only when it runs, so that --help is quick.
 COMMANDS = {
+    "new": "Write a working job to start from.",
+    "run": "Run a job folder on this machine.",
+    "jobs": "List the bundled jobs.",
     "streaming": "Run a `mapred streaming` command line on this machine.",
     "sort": "Sort stdin to stdout as Hadoop's shuffle does.",
 }
@@ -41,7 +44,7 @@ def cli() -> None:
 
     \b
     Example:
-      streamkit streaming -input books -output counts -mapper 'wc -w' -reducer cat
+      streamkit run wordcount books/ -o counts
     """
 
 

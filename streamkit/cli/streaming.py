@@ -1,5 +1,7 @@
 """`streamkit streaming`."""
 
+from contextlib import closing
+
 import click
 
 from streamkit.errors import UsageError
@@ -64,17 +66,17 @@ def command(arguments: list[str]) -> None:
 
 def _run(arguments: list[str]) -> None:
     from streamkit.job.streaming import parse_job
-    from streamkit.report.plain import PlainReporter
+    from streamkit.report.plain import choose_reporter
+    from streamkit.report.text import printable
 
     job = parse_job(arguments)
-    reporter = PlainReporter(verbose=bool(job.flags["verbose"]))
+    reporter = choose_reporter(verbose=bool(job.flags["verbose"]))
 
     tune_this_process()
     from streamkit.local.resources import Resources
     from streamkit.local.settings import Settings
     from streamkit.local.step import run_step
 
-    with Resources(Settings.read(job.conf)) as resources:
+    with closing(reporter), Resources(Settings.read(job.conf)) as resources:
         result = run_step("streaming", job, resources, reporter)
-    reporter.say(result.counters.block())
-    reporter.say(f"Output directory: {job.output}")
+    click.echo(printable(f"{result.counters.block()}\nOutput directory: {job.output}"), err=True)

@@ -25,11 +25,6 @@ def expand(pattern: str) -> list[str]:
     return sorted(paths if re.search(r"\{[^}]*/", pattern) else set(paths))
 
 
-def escape(path: str) -> str:
-    """The -input value that names this one path."""
-    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path).replace(",", "{\\,}")
-
-
 def refuse_too_many(count: int, pattern: str) -> None:
     if count > MOST_PATHS:
         raise LaunchError(f"The input {pattern} has more than {MOST_PATHS:,} files. Join them into fewer.")

@@ -17,6 +17,7 @@ _IGNORE_SUBFOLDERS = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ign
 class InputFile(NamedTuple):
     path: str
     size: int
+    modified_ns: int
 
 
 def is_hidden(path: str) -> bool:
@@ -51,7 +52,7 @@ def _files_at(path: str, conf: Conf, depth: int) -> Iterator[InputFile]:
             raise StreamkitError(f"Hadoop cannot read a file with a colon in its name. Rename {path}.")
         if not os.access(path, os.R_OK):
             raise LaunchError(f"The input {path} cannot be read: Permission denied.")
-        yield InputFile(path, status.st_size)
+        yield InputFile(path, status.st_size, status.st_mtime_ns)
     elif not stat.S_ISDIR(status.st_mode):
         raise LaunchError(f"The input {path} is a pipe or a device, which cannot be split. Save it to a file first.")
     elif not depth or conf.get_bool(RECURSIVE, False):

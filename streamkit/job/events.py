@@ -51,6 +51,7 @@ class StepResult:
     output: str
     seconds: float
     counters: Counters = field(default_factory=Counters)
+    step: str = ""  # `name` without the round
 
 
 class Listener:
@@ -67,3 +68,6 @@ class Listener:
         """Lines that a script wrote, other than counters and status."""
 
     def status(self, attempt: str, text: str) -> None: ...
+
+    def output_follows(self) -> None:
+        """The job is over, and its result is about to be printed."""

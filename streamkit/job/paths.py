@@ -24,6 +24,11 @@ def local_path(text: str) -> str:
     return re.sub(r"^file:(//(localhost)?(?=/))?", "", text)
 
 
+def escape_glob(path: str) -> str:
+    """The -input value that names this one path."""
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path).replace(",", "{\\,}")
+
+
 def split_commas(text: str) -> list[str]:
     """Cut an -input value at the commas that are outside braces."""
     pieces, depth = [""], 0

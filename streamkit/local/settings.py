@@ -7,7 +7,7 @@ from streamkit.job.conf import Conf
 from streamkit.local import machine
 from streamkit.units import MIB, format_size, parse_size
 
-_NAMES = [f"streamkit.{name}" for name in ("memory", "workers", "scratch", "max.record")]
+_NAMES = [f"streamkit.{name}" for name in ("memory", "workers", "scratch", "max.record", "group", "overwrite")]
 _SMALLEST_BUDGET = MIB
 _MEMORY_PER_WORKER = 8 * MIB
 _FILES_PER_WORKER = 12

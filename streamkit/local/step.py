@@ -15,10 +15,11 @@ from streamkit.job.events import Failure, Kind, Listener, Outcome, Phase, StepRe
 from streamkit.job.streaming import StreamingJob
 from streamkit.local.attempt import Attempt, Task
 from streamkit.local.cache import Cache
-from streamkit.local.commit import Staging
+from streamkit.local.commit import Destination, Staging
 from streamkit.local.context import Context
 from streamkit.local.environment import Environment
 from streamkit.local.plan import Plan
+from streamkit.local.reaper import remove_tree
 from streamkit.local.resources import Resources
 from streamkit.local.scheduler import Policy, Scheduler
 from streamkit.local.stderr import CounterLimits
@@ -35,10 +36,11 @@ def run_step(name: str, job: StreamingJob, resources: Resources, listener: Liste
     plan = Plan.of(job, listener.warning)
     job_id = resources.next_job_id()
     with ExitStack() as cleanup:
-        staging = Staging(job.output, resources.scratch)
+        staging = Staging(Destination(job.output), resources.scratch)
         cleanup.callback(staging.close)
         splits = in_map_order(file_splits(list_inputs(job.inputs, job.conf), job.conf, is_splittable))
         cache = Cache(job, resources.scratch.path / job_id, listener.warning)
+        cleanup.callback(remove_tree, str(resources.scratch.path / job_id))
         if cache.in_place:
             for link in cache.fill(os.getcwd()):
                 cleanup.callback(_remove_link, link)
@@ -57,7 +59,7 @@ def run_step(name: str, job: StreamingJob, resources: Resources, listener: Liste
         step = _Step(name, job_id, context, resources)
         step.run([Task("map", number, split.length, split) for number, split in enumerate(splits)])
         staging.publish(job.conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", True))
-    return StepResult(name, str(staging.output), time.monotonic() - started, step.counters)
+    return StepResult(name, str(staging.destination.path), time.monotonic() - started, step.counters)
 
 
 class _Step:

@@ -5,11 +5,14 @@ import threading
 
 from streamkit.job.events import Listener, Phase
 from streamkit.report.text import plural, printable
-from streamkit.units import format_size
+from streamkit.units import MIB, format_size
+
+_WORTH_A_LINE = 10 * MIB  # so that the rounds of a small loop pass in silence
 
 
 class PlainReporter(Listener):
-    def __init__(self, verbose: bool = False) -> None:
+    def __init__(self, verbose: bool = False, brief: bool = False) -> None:
+        self._brief = brief
         self._verbose = verbose
         self._lock = threading.Lock()
         self._warned: set[str] = set()
@@ -19,7 +22,8 @@ class PlainReporter(Listener):
             print(printable(text), file=sys.stderr, flush=True)
 
     def phase_started(self, step: str, phase: Phase) -> None:
-        self.say(f"{step}: {plural(phase.tasks, phase.kind)} over {format_size(phase.total)}")
+        if phase.total >= _WORTH_A_LINE or not self._brief:
+            self.say(f"{step}: {plural(phase.tasks, phase.kind)} over {format_size(phase.total)}")
 
     def warning(self, text: str, topic: str = "") -> None:
         with self._lock:
@@ -35,3 +39,14 @@ class PlainReporter(Listener):
 
     def status(self, attempt: str, text: str) -> None:
         self.stderr(attempt, f"status: {text}")
+
+    def close(self) -> None:
+        """Give the terminal back."""
+
+
+def choose_reporter(verbose: bool, brief: bool = False) -> PlainReporter:
+    if not sys.stderr.isatty():
+        return PlainReporter(verbose, brief)
+    from streamkit.report.live import LiveReporter
+
+    return LiveReporter(verbose)

@@ -1,0 +1,22 @@
+#!/usr/bin/env python3
+"""Print `user<TAB>time` for rows of user, time in seconds, and anything else."""
+
+import re
+
+from streamkit.task import count, run_mapper
+
+CLICK = re.compile(r' *"?([^\t"]+?)"? *([\t,;]) *"?([0-9]{1,18})"? *(?:\2|$)')
+
+
+def mapper(lines):
+    for line in lines:
+        match = CLICK.match(line)
+        if match:
+            count("rows", "read")
+            yield match[1], int(match[3])
+        elif line.strip("\t,; "):
+            count("rows", "unreadable")
+
+
+if __name__ == "__main__":
+    run_mapper(mapper)

@@ -1,0 +1,16 @@
+#!/usr/bin/env python3
+"""The shuffle has put the commonest first, so keep the first few."""
+
+import os
+from itertools import islice
+
+from streamkit.task import run_reducer
+
+
+def reducer(groups):
+    for word, counts in islice(groups, int(os.environ["TOP"])):
+        yield word, next(counts)
+
+
+if __name__ == "__main__":
+    run_reducer(reducer)

@@ -1,0 +1,84 @@
+"""Running jobs from Python, for instance in a test."""
+
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamkit.errors import StreamkitError, UsageError
+from streamkit.job.arguments import Options
+from streamkit.job.events import JobFailed, Listener
+from streamkit.job.folder import load_job
+from streamkit.job.summary import StepSummary
+from streamkit.local.run import read_parts, run_job
+from streamkit.report.errors import explain
+
+__all__ = ["JobFailed", "Result", "StreamkitError", "run"]
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass
+class Result:
+    output: Path | None
+    counters: dict[str, dict[str, int]]  # the scripts' own, by group and name
+    steps: list[StepSummary]
+    warnings: list[str]
+    _kept: bytes
+
+    def read_bytes(self) -> bytes:
+        """All the parts, one after another."""
+        return b"".join(read_parts(self.output)) if self.output else self._kept
+
+    def lines(self) -> list[str]:
+        return self.read_bytes().decode(errors="surrogateescape").split("\n")[:-1]
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each line cut at its first tab."""
+        return [line.partition("\t")[::2] for line in self.lines()]
+
+
+class _Warnings(Listener):
+    def __init__(self) -> None:
+        self.by_topic: dict[str, str] = {}
+
+    def warning(self, text: str, topic: str = "") -> None:
+        self.by_topic.setdefault(topic or text, text)
+
+
+def run(
+    job: StrPath,
+    inputs: StrPath | Sequence[StrPath] = (),
+    output: StrPath | None = None,
+    *,
+    text: str | bytes | None = None,
+    reducers: int | None = None,
+    properties: Mapping[str, object] | None = None,
+) -> Result:
+    """Run a job folder, or a bundled job, as `streamkit run` does.
+
+    The input is files, or `text`, or both. Without `output` the result is kept in memory.
+    `properties` are what -D would give. Raises StreamkitError, or JobFailed if a script failed.
+    """
+    options = Options(reducers, {name: str(value) for name, value in (properties or {}).items()})
+    warnings, chunks = _Warnings(), list[bytes]()
+    with tempfile.TemporaryDirectory() as folder:
+        paths = _paths(inputs, text, Path(folder))
+        try:
+            summary = run_job(load_job(job), paths, os.fspath(output) if output else chunks.append, options, warnings)
+        except JobFailed as error:
+            error.args = (explain(error),)
+            raise error from None
+    path = Path(summary.output) if summary.output else None
+    return Result(path, summary.counters, summary.steps, list(warnings.by_topic.values()), b"".join(chunks))
+
+
+def _paths(inputs: StrPath | Sequence[StrPath], text: str | bytes | None, folder: Path) -> list[str]:
+    paths = [os.fspath(inputs)] if isinstance(inputs, str | os.PathLike) else [os.fspath(path) for path in inputs]
+    if text is not None:
+        (folder / "text").write_bytes(text.encode(errors="surrogateescape") if isinstance(text, str) else text)
+        paths.append(str(folder / "text"))
+    if not paths:
+        raise UsageError("There is no input: give `inputs` or `text`.")
+    return paths

@@ -1,0 +1,56 @@
+"""What the commands that take a job folder have in common."""
+
+import json
+import shlex
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from streamkit.job.model import Step
+    from streamkit.job.summary import Summary
+    from streamkit.report.plain import PlainReporter
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _definitions(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    for value in values:
+        if not value.partition("=")[0] or "=" not in value:
+            raise click.BadParameter(f"write NAME=VALUE, not {value!r}.")
+    return dict(value.split("=", 1) for value in values)
+
+
+reducers_option: Decorator = click.option(
+    "-r", "--reducers", type=click.IntRange(min=0), metavar="N", help="The number of reducers; 0 is map-only."
+)
+define_option: Decorator = click.option(
+    "-D",
+    "properties",
+    multiple=True,
+    callback=_definitions,
+    metavar="NAME=VALUE",
+    help="Set one of the job's variables, or a Hadoop property.",
+)
+dry_run_option: Decorator = click.option("--dry-run", is_flag=True, help="Print each step's command line and stop.")
+json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+verbose_option: Decorator = click.option("-v", "--verbose", is_flag=True, help="Show the scripts' stderr as they run.")
+
+
+def print_commands(program: list[str], commands: Iterable[tuple["Step", list[str]]]) -> None:
+    for step, arguments in commands:
+        note = f" (round 1 of {'at most ' * bool(step.until)}{step.rounds})" if step.is_loop else ""
+        carried = f"; {', '.join(step.carry)} would come from counters" if step.carry else ""
+        click.echo(
+            f"# {step.name}{note}{carried}\n{shlex.join([*program, *arguments])}".encode(errors="surrogateescape")
+        )
+
+
+def print_summary(summary: "Summary", reporter: "PlainReporter", as_json: bool) -> None:
+    from streamkit.report.summary import summary_text
+
+    if as_json:
+        click.echo(json.dumps(summary.as_json()), err=summary.output is None)
+    else:
+        reporter.say(summary_text(summary))

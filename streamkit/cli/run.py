@@ -1,0 +1,62 @@
+"""`streamkit run`."""
+
+import sys
+from contextlib import closing
+
+import click
+
+from streamkit.cli import common
+from streamkit.local.tuning import tune_this_process
+
+
+@click.command()
+@click.argument("job")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option("-o", "--output", metavar="FOLDER", help="Where the parts go.  [default: stdout]")
+@common.reducers_option
+@common.define_option
+@click.option("-j", "--workers", metavar="N", help="Tasks to run at once.  [default: all cores]")
+@click.option("--memory", metavar="SIZE", help="The sort's budget, such as 2G.  [default: a quarter of all]")
+@click.option("--scratch", metavar="FOLDER", help="Where to work.  [default: $TMPDIR]")
+@common.dry_run_option
+@common.json_option
+@common.verbose_option
+def command(
+    job: str,
+    inputs: tuple[str, ...],
+    output: str | None,
+    reducers: int | None,
+    properties: dict[str, str],
+    dry_run: bool,
+    as_json: bool,
+    verbose: bool,
+    **settings: str | None,
+) -> None:
+    """Run a job on this machine.
+
+    JOB is a folder with a mapper.* or a job.toml, or the name of a bundled job. An INPUT is a file, a folder,
+    a glob, or - for stdin.
+
+    \b
+    Examples:
+      streamkit run wordcount books/ -o counts -r 2
+      cat access.log | streamkit run grep - -D PATTERN=404 | head
+    """
+    from streamkit.job.arguments import Options
+    from streamkit.job.folder import load_job
+    from streamkit.report.plain import choose_reporter
+
+    loaded = load_job(job)
+    options = Options(reducers, properties | {f"streamkit.{name}": value for name, value in settings.items() if value})
+    tune_this_process()
+    from streamkit.local.run import planned_commands, run_job
+
+    if dry_run:
+        common.print_commands(["streamkit", "streaming"], planned_commands(loaded, inputs, output or "output", options))
+        return
+    with (
+        closing(choose_reporter(verbose, brief=True)) as reporter,
+        open(sys.stdout.fileno(), "wb", closefd=False) as stdout,
+    ):
+        summary = run_job(loaded, inputs, stdout.write if output is None else output, options, reporter)
+    common.print_summary(summary, reporter, as_json)

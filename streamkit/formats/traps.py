@@ -1,0 +1,40 @@
+"""Text files that Hadoop would misread without a word."""
+
+from collections.abc import Iterable, Iterator
+
+from streamkit.errors import DataError
+from streamkit.formats.codecs import BZIP2, codec_of
+from streamkit.formats.listing import InputFile
+from streamkit.formats.source import Source
+from streamkit.formats.splits import Split
+
+_WIDE_BOMS = {b"\xff\xfe\0\0": "UTF-32", b"\0\0\xfe\xff": "UTF-32", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16"}
+_PACKED = {b"\x1f\x8b\x08": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ\0": "xz", b"BZh91AY&SY": "bzip2"}
+_MOST_DECOMPRESSED = 20  # a look inside a bzip2 file costs a whole block
+
+
+def misreadings(files: Iterable[InputFile]) -> Iterator[str]:
+    """Say what is wrong with each such file, judging by its first bytes."""
+    decompressed = 0
+    for file in files:
+        codec = codec_of(file.path)
+        with open(file.path, "rb", buffering=0) as raw:
+            head = raw.read(16)
+        if codec is BZIP2 and head and not head.startswith(b"BZh"):
+            yield f"{file.path} is not bzip2, so Hadoop finds no records in it: take .bz2 off its name."
+        elif codec:
+            decompressed += codec is BZIP2
+            head = _decompressed_head(file) if codec is not BZIP2 or decompressed <= _MOST_DECOMPRESSED else b""
+        if encoding := next((name for bom, name in _WIDE_BOMS.items() if head.startswith(bom)), None):
+            yield f"{file.path} is {encoding}, which Hadoop misreads: convert it with `iconv -f {encoding} -t UTF-8`."
+        if packing := next((name for magic, name in _PACKED.items() if head.startswith(magic)), None):
+            yield f"{file.path} holds {packing} data, which Hadoop reads as text under that name: unpack it first."
+
+
+def _decompressed_head(file: InputFile) -> bytes:
+    head = bytearray(16)
+    try:
+        with Source(Split(file, 0, file.size), codec_of(file.path)) as source:
+            return bytes(head[: source.read_into(memoryview(head))])
+    except DataError:
+        return b""  # the map that reads it will say more

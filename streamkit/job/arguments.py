@@ -1,0 +1,118 @@
+"""The one Hadoop Streaming command line that a step stands for."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from streamkit.errors import UsageError
+from streamkit.job import classes, split_size
+from streamkit.job.aliases import NEW_NAMES
+from streamkit.job.conf import parse_int
+from streamkit.job.model import Job, Step
+from streamkit.job.shipping import LIBRARY_ZIP, command_line
+
+_REDUCES = "mapreduce.job.reduces"
+
+
+@dataclass
+class Options:
+    """What the command line adds to a job."""
+
+    reducers: int | None = None
+    properties: dict[str, str] = field(default_factory=dict)
+    python: str | None = None
+    archives: list[str] = field(default_factory=list)  # as -archives takes them
+    generic: list[str] = field(default_factory=list)  # such as -fs and its value
+    library: str | None = None  # the path of the task library's zip, if the job uses it
+
+
+def reducers_of(job: Job, step: Step, options: Options) -> int:
+    asked = options.reducers if options.reducers is not None else _reducers_in(options.properties)
+    fixed = step.reducers if step.reducers is not None else _reducers_in(step.properties)
+    shuffles = bool(step.reducer or step.ordering)
+    if asked is not None and (len(job.steps) == 1 or (shuffles and fixed is None)):
+        return asked
+    return int(shuffles) if fixed is None else fixed
+
+
+def step_properties(job: Job, step: Step, options: Options, carried: Mapping[str, str]) -> dict[str, str]:
+    """All but the split size."""
+    name = job.name if len(job.steps) == 1 else f"{job.name}/{step.name}"
+    generated = {"mapreduce.job.name": name} | _record_properties(step, reducers_of(job, step, options))
+    properties = generated | _renamed(step.properties) | _renamed(options.properties) | dict(carried)
+    properties.pop(_REDUCES, None)
+    return properties
+
+
+def step_arguments(
+    job: Job,
+    step: Step,
+    options: Options,
+    properties: Mapping[str, str],
+    inputs: Sequence[str],
+    side: Mapping[str, str],
+    output: str,
+) -> list[str]:
+    """`inputs` are patterns, and `side` has the URIs of earlier outputs."""
+    files = [file_uri(str(job.folder / name), name) for name in job.files]
+    files += [file_uri(options.library, LIBRARY_ZIP)] if options.library else []
+    files += [f"{uri}#{link}" for link, uri in side.items()]
+    arguments = list(options.generic)
+    for flag, entries in (("-files", files), ("-archives", options.archives)):
+        arguments += [flag, ",".join(entries)] if entries else []
+    for name, value in properties.items():
+        _refuse_mangled(name, value)
+        arguments += ["-D", f"{name}={value}"]
+    for pattern in inputs:
+        arguments += ["-input", pattern]
+    arguments += ["-output", output]
+    reducers = reducers_of(job, step, options)
+    for role, words in step.commands.items():
+        if reducers or role == "mapper":
+            arguments += [f"-{role}", command_line(words, job.folder, options.python)]
+    if step.ordering and reducers:
+        arguments += ["-partitioner", classes.KEY_FIELD_PARTITIONER]
+    path = ":".join(filter(None, [".", options.library and LIBRARY_ZIP, properties.get("PYTHONPATH")]))
+    return [*arguments, "-numReduceTasks", str(reducers), "-cmdenv", f"PYTHONPATH={path}"]
+
+
+def sets_split_size(properties: Mapping[str, str]) -> bool:
+    return any(name in properties for name in split_size.PROPERTIES)
+
+
+def file_uri(path: str, link: str) -> str:
+    keeps_name = path.endswith(f"/{link}") and "/" not in link
+    return f"file://{quote(path, errors='surrogateescape')}" + ("" if keeps_name else f"#{quote(link)}")
+
+
+def _record_properties(step: Step, reducers: int) -> dict[str, str]:
+    """Have Hadoop add no tab to a line, wherever it can be told so."""
+    if not reducers:
+        return {"stream.map.output": "keyonlytext"}
+    if not step.ordering:
+        return {"stream.reduce.output": "keyonlytext"} if step.reducer and not step.combiner else {}
+    partition, sort, group, separator = step.ordering
+    properties = dict.fromkeys(("stream.map.output", "stream.reduce.input", "stream.reduce.output"), "keyonlytext")
+    properties["mapreduce.job.output.key.comparator.class"] = classes.KEY_FIELD_COMPARATOR
+    properties["mapreduce.partition.keycomparator.options"] = sort
+    properties["mapreduce.partition.keypartitioner.options"] = partition
+    if separator != "\t":
+        properties["mapreduce.map.output.key.field.separator"] = separator
+    if group != partition:
+        properties["streamkit.group"] = group
+    return properties
+
+
+def _renamed(properties: Mapping[str, str]) -> dict[str, str]:
+    return {NEW_NAMES.get(name, name): value for name, value in properties.items()}
+
+
+def _reducers_in(properties: Mapping[str, str]) -> int | None:
+    value = _renamed(properties).get(_REDUCES)
+    return None if value is None else parse_int(value, _REDUCES)
+
+
+def _refuse_mangled(name: str, value: str) -> None:
+    if control := re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", name + value):
+        raise UsageError(f"Hadoop cannot pass the control character {control[0]!r} in the value of {name}.")

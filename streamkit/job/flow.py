@@ -1,0 +1,150 @@
+"""The order of a job's steps and the rounds of its loops, for any backend."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+
+from streamkit.errors import StreamkitError, did_you_mean
+from streamkit.job import split_size
+from streamkit.job.arguments import Options, reducers_of, sets_split_size, step_arguments, step_properties
+from streamkit.job.backend import Backend
+from streamkit.job.counters import Counters, Key
+from streamkit.job.events import Listener, StepResult
+from streamkit.job.model import JOB_INPUT, Bound, Job, Step
+from streamkit.job.paths import escape_glob
+
+_MOST_STEPS_AT_ONCE = 8
+
+
+@dataclass
+class Progress:
+    """How far a step has come."""
+
+    rounds: int = 0
+    output: str = ""  # of the last round
+    counters: Counters = field(default_factory=Counters)  # of the last round
+    until_reported: bool = False
+    is_done: bool = False
+
+
+@dataclass
+class Flow:
+    job: Job
+    options: Options
+    inputs: Sequence[str]  # patterns
+    work: str  # the folder in which every step writes
+    backend: Backend
+    listener: Listener
+    progress: dict[str, Progress] = field(default_factory=dict)
+    results: list[StepResult] = field(default_factory=list)  # of every round that ran, as they ended
+
+    def run(self) -> str:
+        """Run all that `progress` does not have yet, and return the last step's output."""
+        waiting = list(self.job.steps)
+        running: set[Future[None]] = set()
+        with ThreadPoolExecutor(_MOST_STEPS_AT_ONCE) as threads:
+            try:
+                while waiting or running:
+                    for step in [step for step in waiting if all(map(self._is_done, step.needs))]:
+                        waiting.remove(step)
+                        running.add(threads.submit(self._run_step, step))
+                    finished, running = wait(running, return_when=FIRST_COMPLETED)
+                    for future in finished:
+                        future.result()
+            except BaseException:
+                self.backend.cancel()
+                raise
+        return self.progress[self.job.steps[-1].name].output
+
+    def first_rounds(self, output: str) -> Iterator[tuple[Step, list[str]]]:
+        """Each step's command line, without running any. Split sizes of later steps are estimates."""
+        sizes = [file.size for file in self.backend.list_files(self.inputs)]
+        for step in self.job.steps:
+            path = output if step is self.job.steps[-1] else f"{self.work}/{step.name}"
+            map_only = not reducers_of(self.job, step, self.options)
+            splits = split_size.split_properties(sizes, map_only)
+            if map_only and step.inputs != [JOB_INPUT]:
+                splits = split_size.unsplit_properties()
+            yield step, self.arguments(step, Progress(), path, splits)
+            self.progress[step.name] = Progress(1, path)
+
+    def arguments(self, step: Step, progress: Progress, output: str, splits: dict[str, str] | None = None) -> list[str]:
+        """The command line of a step's next round."""
+        inputs = [
+            self.inputs if name == JOB_INPUT else [escape_glob(self.progress[name].output)] for name in step.inputs
+        ]
+        side = {link: self.progress[name].output for link, name in step.side.items()}
+        if progress.rounds and step.feedback:
+            side[step.feedback] = progress.output
+        elif progress.rounds:
+            inputs[0] = [escape_glob(progress.output)]
+        patterns = [pattern for some in inputs for pattern in some]
+        properties = step_properties(self.job, step, self.options, self._carried(step, progress))
+        if not sets_split_size(properties):
+            if splits is None:
+                sizes = [file.size for file in self.backend.list_files(patterns)]
+                splits = split_size.split_properties(sizes, not reducers_of(self.job, step, self.options))
+            properties |= splits
+        uris = {link: self.backend.uri(path) for link, path in side.items()}
+        return step_arguments(self.job, step, self.options, properties, patterns, uris, output)
+
+    def _is_done(self, name: str) -> bool:
+        return name in self.progress and self.progress[name].is_done
+
+    def _run_step(self, step: Step) -> None:
+        progress = self.progress.setdefault(step.name, Progress())
+        while not progress.is_done:
+            number = progress.rounds + 1
+            name = f"{step.name}, round {number}" if step.is_loop else step.name
+            output = f"{self.work}/{step.name}" + f".{number}" * step.is_loop
+            result = self.backend.run(name, self.arguments(step, progress, output), self.listener)
+            result.step = step.name
+            self.results.append(result)
+            for bound in step.require:
+                _require(bound, name, result.counters)
+            reported = progress.until_reported or bool(step.until and step.until.counter in result.counters)
+            is_done = self._has_converged(step, result, reported) or number >= step.rounds
+            previous, progress = progress, Progress(number, output, result.counters, reported, is_done)
+            self.progress[step.name] = progress
+            if previous.rounds:
+                self.backend.remove(previous.output)
+
+    def _has_converged(self, step: Step, result: StepResult, reported: bool) -> bool:
+        if not step.until:
+            return False
+        counter, value = ",".join(step.until.counter), result.counters[step.until.counter]
+        if not reported:
+            raise StreamkitError(
+                f"Step {step.name} loops on the counter {counter}, but its scripts did not report it. "
+                f"Report it in the first round, as 0 if need be.{_similar(step.until.counter, result.counters)}"
+            )
+        if not step.until.holds(value) and self.progress[step.name].rounds + 1 >= step.rounds:
+            self.listener.warning(
+                f"Step {step.name} stopped at max_rounds = {step.rounds} with {counter} at {value}, "
+                f"not {step.until}: the result has not converged."
+            )
+        return step.until.holds(value)
+
+    def _carried(self, step: Step, progress: Progress) -> dict[str, str]:
+        """A first round has the counters of the steps it reads, or else the variable's own value, or else 0."""
+        if progress.rounds:
+            return {variable: str(progress.counters[key]) for variable, key in step.carry.items()}
+        given = step.properties | self.options.properties
+        carried = {variable: "0" for variable in step.carry if variable not in given}
+        for earlier in (other for other in self.job.steps if other.name in step.needs):
+            counters = self.progress[earlier.name].counters
+            carried |= {variable: str(counters[key]) for variable, key in step.carry.items() if key in counters}
+        return carried
+
+
+def _require(bound: Bound, step: str, counters: Counters) -> None:
+    if not bound.holds(value := counters[bound.counter]):
+        others = ", ".join(f"{','.join(key)} = {count}" for key, count in counters.of_scripts().items())
+        raise StreamkitError(
+            f"Step {step} requires the counter {','.join(bound.counter)} to be {bound}, but it is {value}. "
+            + (f"Its counters: {others}." if others else "It reported no counters.")
+        )
+
+
+def _similar(key: Key, counters: Counters) -> str:
+    return did_you_mean(",".join(key), map(",".join, counters.script_keys()))

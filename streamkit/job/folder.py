@@ -1,0 +1,164 @@
+"""Reading a job folder: its scripts and its job.toml."""
+
+import os
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+from streamkit.errors import UsageError, did_you_mean
+from streamkit.job.counters import Key
+from streamkit.job.model import JOB_INPUT, Bound, Job, Step
+from streamkit.job.ordering import read_ordering
+from streamkit.job.shipping import INTERPRETERS, files_to_ship
+from streamkit.job.table import Table
+
+FORMAT_VERSION = 1
+
+_ROLES = ("mapper", "combiner", "reducer")
+_JOB_KEYS = ("version", "description", "files", "env", "conf", "step")
+_STEP_KEYS = (
+    *("name", *_ROLES, "inputs", "side", "reducers", "partition", "sort", "env", "conf"),
+    *("require", "rounds", "until", "feedback", "carry"),
+)
+
+
+def bundled_jobs() -> dict[str, Path]:
+    """In a wheel they lie inside the package, and in a checkout beside it."""
+    package = Path(__file__).resolve().parent.parent
+    folder = package / "bundled" if (package / "bundled").is_dir() else package.parent / "jobs"
+    return {path.parent.name: path.parent for path in sorted(folder.glob("*/job.toml"))}
+
+
+def load_job(name: str | os.PathLike[str]) -> Job:
+    """`name` is a folder, or the name of a bundled job."""
+    folder = _find(os.fspath(name))
+    top = Table(_read_toml(folder / "job.toml"), str(folder / "job.toml"))
+    if (top.get("version", int) or 1) > FORMAT_VERSION:
+        raise top.error("it was written for a newer streamkit. Upgrade to run it.")
+    tables = top.tables("step")
+    top.allow_only(_JOB_KEYS if tables else dict.fromkeys(_JOB_KEYS + _STEP_KEYS))
+    steps: list[Step] = []
+    for number, table in enumerate(tables, 1):
+        table.place += f" {table.values.get('name', number)}"
+        table.allow_only(_STEP_KEYS)
+    for table in tables or [top]:
+        steps.append(_read_step(table, top, folder, steps, is_alone=len(tables) <= 1))
+    return Job(folder, top.get("description", str) or "", steps, files_to_ship(folder, steps, top))
+
+
+def _find(name: str) -> Path:
+    path = Path(os.path.abspath(name))
+    if (path / "job.toml").is_file() or (path.is_dir() and _script_for("mapper", path)):
+        return path
+    bundled = bundled_jobs()
+    if name in bundled:
+        return bundled[name]
+    if path.is_dir():
+        scripts = sorted(script.name for script in path.iterdir() if "map" in script.name.lower())
+        advice = f' To use {scripts[0]}, put mapper = "{scripts[0]}" in job.toml.' if scripts else ""
+        raise UsageError(f"{name} is not a job: it has neither a mapper.* nor a job.toml.{advice}")
+    if path.exists():
+        raise UsageError(f"{name} is a file. Name the job's folder first, then the input.")
+    advice = did_you_mean(name, bundled) or " `streamkit jobs` lists them."
+    raise UsageError(f"There is no folder {name}, and no bundled job of that name.{advice}")
+
+
+def _read_toml(path: Path) -> dict[str, object]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}") from None
+
+
+def _script_for(role: str, folder: Path) -> str | None:
+    named = [path for path in sorted(folder.iterdir()) if path.stem.lower() == role and path.is_file()]
+    named = [path for path in named if not path.name.endswith(("~", ".pyc", ".bak", ".orig", ".md", ".txt"))]
+    runnable = [path for path in named if path.suffix in INTERPRETERS or os.access(path, os.X_OK)] or named
+    if len(runnable) > 1:
+        choices = " and ".join(path.name for path in runnable)
+        raise UsageError(f'{folder} has both {choices}. Choose one in job.toml: {role} = "{runnable[0].name}".')
+    return runnable[0].name if runnable else None
+
+
+def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_alone: bool) -> Step:
+    names = [step.name for step in earlier]
+    default_name = re.sub(r"[^\w-]|^_", "-", folder.name, flags=re.ASCII) if is_alone else f"step{len(names) + 1}"
+    name = table.get("name", str) or default_name
+    if not re.fullmatch(r"(?!_)[\w-]+", name, re.ASCII) or name in names:
+        raise table.error("each step needs a name of its own, made of letters, digits, `_` and `-`.")
+    mapper, combiner, reducer = (_command(table, role, folder if is_alone else None) for role in _ROLES)
+    try:
+        ordering = read_ordering(table.get("partition", str) or "", table.get("sort", str) or "")
+    except UsageError as error:
+        raise table.error(str(error)) from None
+    step = Step(
+        name,
+        mapper or ["cat"],
+        combiner,
+        reducer,
+        inputs=table.strings("inputs") or names[-1:] or [JOB_INPUT],
+        reducers=table.count("reducers", 0),
+        ordering=ordering,
+        side=table.settings("side"),
+        properties=_properties(top) | _properties(table),
+        require=[_bound(bound) for bound in table.tables("require")],
+        feedback=table.get("feedback", str),
+        carry={variable: _counter(table, counter) for variable, counter in table.settings("carry").items()},
+    )
+    _read_loop(table, step)
+    for needed in sorted(step.needs - set(names)):
+        raise table.error(f"`{needed}` is not an earlier step." + did_you_mean(needed, [*names, JOB_INPUT]))
+    if JOB_INPUT in step.side.values() or not all(re.fullmatch(r"\w[\w.-]*", link) for link in step.side):
+        raise table.error('`side` gives plain file names to earlier steps\' outputs: side = { NAME = "STEP" }.')
+    return step
+
+
+def _command(table: Table, role: str, folder: Path | None) -> list[str]:
+    """In a job of one step, a role that job.toml leaves out goes to the script named after it."""
+    text = table.get(role, str)
+    if text is None:
+        script = folder and _script_for(role, folder)
+        return [script] if script else []
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise table.error(f"`{role}` cannot be cut into words: {error}.") from None
+    if {"|", ">", "<", "&&"} & set(words):
+        raise table.error(f"Hadoop runs the {role} without a shell. Write {role} = \"sh -c '...'\".")
+    return words
+
+
+def _properties(table: Table) -> dict[str, str]:
+    variables = table.settings("env")
+    for name in variables:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise table.error(f"`{name}` cannot be a variable's name. Hadoop's properties belong in `conf`.")
+    return table.settings("conf") | variables
+
+
+def _read_loop(table: Table, step: Step) -> None:
+    step.rounds = table.count("rounds", 1) or 1
+    for until in table.tables("until"):
+        if "rounds" in table.values or step.until or "max_rounds" not in until.values:
+            raise table.error("a loop has either `rounds`, or one `until` with `max_rounds` inside it.")
+        step.until, step.rounds = _bound(until, "max_rounds"), until.count("max_rounds", 1) or 1
+    if step.feedback and step.feedback not in step.side:
+        raise table.error(f"`feedback` must name one of the step's `side` files, not {step.feedback}.")
+
+
+def _bound(table: Table, *more_keys: str) -> Bound:
+    table.allow_only(("counter", "at_least", "at_most", *more_keys))
+    bound = Bound(
+        _counter(table, table.get("counter", str) or ""), table.get("at_least", int), table.get("at_most", int)
+    )
+    if bound.at_least is None and bound.at_most is None:
+        raise table.error("give `at_least` or `at_most`.")
+    return bound
+
+
+def _counter(table: Table, text: str) -> Key:
+    if text.count(",") != 1:
+        raise table.error(f'a counter is written "group,name", not {text!r}.')
+    group, name = text.split(",")
+    return group, name

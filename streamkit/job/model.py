@@ -1,0 +1,74 @@
+"""A job folder, once read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from streamkit.job.counters import Key
+
+JOB_INPUT = "$input"
+
+
+class Bound(NamedTuple):
+    counter: Key
+    at_least: int | None
+    at_most: int | None
+
+    def holds(self, value: int) -> bool:
+        return (self.at_least is None or value >= self.at_least) and (self.at_most is None or value <= self.at_most)
+
+    def __str__(self) -> str:
+        limits = (("at least", self.at_least), ("at most", self.at_most))
+        return " and ".join(f"{words} {limit}" for words, limit in limits if limit is not None)
+
+
+class Ordering(NamedTuple):
+    """A step's `partition` and `sort`, in Hadoop's spelling."""
+
+    partition: str
+    sort: str
+    group: str  # what the task library groups by
+    separator: str
+
+
+@dataclass
+class Step:
+    name: str
+    mapper: list[str]  # each of the three is a command's words
+    combiner: list[str]
+    reducer: list[str]
+    inputs: list[str]  # names of earlier steps, or JOB_INPUT
+    reducers: int | None = None
+    ordering: Ordering | None = None
+    side: dict[str, str] = field(default_factory=dict)  # name in the task's folder -> earlier step
+    properties: dict[str, str] = field(default_factory=dict)
+    require: list[Bound] = field(default_factory=list)
+    rounds: int = 1  # with `until`, the most
+    until: Bound | None = None
+    feedback: str | None = None  # the side file that each round replaces, in place of its first input
+    carry: dict[str, Key] = field(default_factory=dict)
+
+    @property
+    def commands(self) -> dict[str, list[str]]:
+        roles = {"mapper": self.mapper, "combiner": self.combiner, "reducer": self.reducer}
+        return {role: words for role, words in roles.items() if words}
+
+    @property
+    def needs(self) -> set[str]:
+        return {*self.inputs, *self.side.values()} - {JOB_INPUT}
+
+    @property
+    def is_loop(self) -> bool:
+        return self.rounds > 1 or self.until is not None
+
+
+@dataclass
+class Job:
+    folder: Path
+    description: str
+    steps: list[Step]  # each after those it needs; the last one's output is the job's
+    files: list[str]  # all that ships, relative to the folder
+
+    @property
+    def name(self) -> str:
+        return self.folder.name

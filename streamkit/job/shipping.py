@@ -1,0 +1,85 @@
+"""Which of a job folder's files go to the tasks, and how its scripts are started there."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from streamkit.errors import UsageError, did_you_mean
+from streamkit.job.model import Job, Step
+from streamkit.job.table import Table
+
+LIBRARY_ZIP = "streamkit-task.zip"
+# For a script that has no #! line.
+INTERPRETERS = {
+    ".py": ["python3"],
+    ".sh": ["sh"],
+    ".awk": ["awk", "-f"],
+    ".sed": ["sed", "-f"],
+    ".pl": ["perl"],
+    ".rb": ["ruby"],
+    ".js": ["node"],
+    ".R": ["Rscript"],
+}
+
+
+def files_to_ship(folder: Path, steps: list[Step], top: Table) -> list[str]:
+    """The named scripts, top-level modules and packages, and what `files` lists. Nothing else travels."""
+    files = [name for step in steps for name in scripts_of(step, folder)]
+    files += [path.name for path in sorted(folder.glob("*.py")) if path.is_file()]
+    files += [path.parent.name for path in sorted(folder.glob("*/__init__.py"))]
+    for pattern in top.strings("files"):
+        if os.path.isabs(pattern) or ".." in Path(pattern).parts or not Path(pattern).parts:
+            raise top.error(f"`files` takes paths inside the job's folder, not {pattern}. A symbolic link will do.")
+        matches = [folder / pattern] if (folder / pattern).exists() else sorted(folder.glob(pattern))
+        if not matches:
+            raise top.error(f"`files` lists {pattern}, which is not there." + did_you_mean(pattern, os.listdir(folder)))
+        files += [str(path.relative_to(folder)) for path in matches]
+    # What lies in a shipped folder goes with it.
+    return [name for name in dict.fromkeys(files) if not any(str(parent) in files for parent in Path(name).parents)]
+
+
+def scripts_of(step: Step, folder: Path) -> Iterator[str]:
+    """The files of the job that the step's commands name."""
+    for role, words in step.commands.items():
+        for place, word in enumerate(words):
+            if os.path.isabs(word):
+                continue
+            if os.path.isfile(folder / word):
+                if ".." in Path(word).parts:
+                    raise UsageError(f"The {role} {word} must lie in {folder}. A symbolic link will do.")
+                yield os.path.normpath(word)
+            elif not place and Path(word).suffix in INTERPRETERS:
+                advice = did_you_mean(word, os.listdir(folder))
+                raise UsageError(f"The {role} of step {step.name} is {word}, which is not in {folder}.{advice}")
+
+
+def command_line(words: list[str], folder: Path, python: str | None) -> str:
+    """Quote a command for Hadoop's way of cutting it. `python` overrides the #! line of a Python script."""
+    script = folder / words[0]
+    if not os.path.isabs(words[0]) and script.is_file():
+        with script.open("rb") as file:
+            first_line = file.readline(200).removeprefix(b"\xef\xbb\xbf")
+        has_own = first_line.startswith(b"#!")
+        if python and (b"python" in first_line if has_own else script.suffix == ".py"):
+            words = [python, *words]
+        elif not has_own:
+            words = [*INTERPRETERS.get(script.suffix, []), *words]
+    elif python and words[0] in ("python", "python3"):
+        words = [python, *words[1:]]
+    return " ".join(map(_quoted, words))
+
+
+def _quoted(word: str) -> str:
+    if not word or ("'" in word and '"' in word):
+        raise UsageError(f"Hadoop cannot pass {word!r} as one argument. Put the command in a script.")
+    if "'" in word:
+        return f'"{word}"'
+    return f"'{word}'" if " " in word or '"' in word else word
+
+
+def shipped_paths(job: Job, names: list[str]) -> Iterator[Path]:
+    """Every file under those names."""
+    for name in names:
+        path = job.folder / name
+        inside = sorted(path.rglob("*")) if path.is_dir() else [path]
+        yield from (file for file in inside if file.is_file() and "__pycache__" not in file.parts)

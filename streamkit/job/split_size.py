@@ -1,0 +1,28 @@
+"""The split size of a job folder's step. It follows from the input alone, so results do not depend on the machine."""
+
+from collections.abc import Sequence
+from math import ceil, isqrt
+
+from streamkit.units import MIB
+
+# Between them they give one split size on YARN, in Hadoop's local mode and here.
+PROPERTIES = ("mapreduce.job.maps", "mapreduce.input.fileinputformat.split.minsize", "fs.local.block.size")
+_LARGEST = 128 * MIB
+_WHOLE_FILES = 1 << 50
+
+
+def split_properties(sizes: Sequence[int], keep_order: bool) -> dict[str, str]:
+    """14 maps for 100 MB, and about 45 for 1 GB."""
+    total = sum(sizes)
+    size = min(max(isqrt(total * MIB // 2), MIB), _LARGEST)
+    if (largest := max(sizes, default=0)) > size:
+        size = ceil(largest / ceil(largest / size))  # in equal parts
+    # Hadoop adds a short end to a file's last split, and then numbers that one first for being the largest.
+    while keep_order and any(size < each and 0 < each % size <= size // 10 + 1 for each in sizes):
+        size += size // 64
+    return dict(zip(PROPERTIES, map(str, (total // size + 1, size, size)), strict=True))
+
+
+def unsplit_properties() -> dict[str, str]:
+    """One map for each file, which keeps any input in order."""
+    return dict(zip(PROPERTIES, map(str, (1, _WHOLE_FILES, _WHOLE_FILES)), strict=True))

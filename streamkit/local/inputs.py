@@ -1,0 +1,50 @@
+"""The inputs that a person names for a job folder."""
+
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from streamkit.errors import DataError, UsageError
+from streamkit.formats.listing import list_inputs
+from streamkit.formats.traps import misreadings
+from streamkit.job.conf import Conf
+from streamkit.job.paths import escape_glob, local_path
+from streamkit.units import MIB
+
+
+def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
+    """A name that exists means itself, and any other is a pattern. Stdin and pipes are saved in `spool` first."""
+    patterns = []
+    for number, name in enumerate(map(local_path, inputs)):
+        if name == "-" or _is_stream(name):
+            if not spool:
+                raise UsageError("Hadoop cannot read from a pipe, so there is no command to print. Name a file.")
+            name = _save(name, spool / f"input-{number}")
+        if os.path.lexists(name):
+            patterns.append(escape_glob(os.path.abspath(name)))
+        else:
+            patterns.append(os.path.join(escape_glob(os.getcwd()), name))
+    return patterns
+
+
+def refuse_misread(patterns: Sequence[str], conf: Conf) -> None:
+    for misreading in misreadings(list_inputs(patterns, conf)):
+        raise DataError(misreading)
+
+
+def _is_stream(name: str) -> bool:
+    mode = os.stat(name).st_mode if os.path.exists(name) else 0
+    return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode) or stat.S_ISSOCK(mode)
+
+
+def _save(name: str, folder: Path) -> str:
+    folder.mkdir()
+    with (
+        open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as source,
+        open(folder / "stdin", "wb") as saved,
+    ):
+        shutil.copyfileobj(source, saved, MIB)
+    return saved.name

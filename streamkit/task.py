@@ -1,0 +1,211 @@
+"""The task library: write a mapper or a reducer as one generator over the whole stream.
+
+This file is all that goes to a cluster's nodes, so it keeps to the standard library and to Python 3.6.
+"""
+
+import atexit
+import os
+import sys
+import time
+from itertools import chain, groupby, islice, repeat
+from operator import index, itemgetter
+
+TYPE_CHECKING = False  # importing typing would add 5 ms to every task
+if TYPE_CHECKING:
+    from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set, Tuple
+
+    Group = Tuple[Any, Iterator[str]]
+    Range = Tuple[int, int, int, int]  # first field, first character, last field, last character; 0 is open
+
+__all__ = ["count", "input_file", "run_mapper", "run_reducer", "side_lines", "status"]
+
+_BLOCK = 1 << 16
+_FLUSH_SECONDS = 1.0
+_PLAIN = {str, int, float}
+
+_counts: "Dict[Tuple[str, str], int]" = {}
+_next_flush = time.monotonic() + _FLUSH_SECONDS
+
+
+def run_mapper(mapper: "Callable[[Iterator[str]], Iterable[Any]]") -> None:
+    """Call `mapper(lines)` and print what it yields. The lines have no line ends."""
+    _run(mapper(chain.from_iterable(_stdin_blocks())))
+
+
+def run_reducer(reducer: "Callable[[Iterator[Group]], Iterable[Any]]", key_fields: "Optional[int]" = None) -> None:
+    """Call `reducer(groups)` and print what it yields. A combiner is run the same way.
+
+    A group is a key and a lazy, single-pass iterator over the rest of each line. The key is the fields
+    that the step partitions by, or the first `key_fields`: a string if that is one field, else a tuple.
+    """
+    ranges = [(1, 1, key_fields, 0)] if key_fields else _key_ranges()
+    _run(reducer(_groups(chain.from_iterable(_stdin_blocks()), ranges)))
+
+
+def count(group: str, name: str, amount: int = 1) -> None:
+    """Add to a counter. Amounts are summed here and reported about once a second."""
+    key = (group, name)
+    if key not in _counts and any(bad in f"{group}{name}" for bad in ",\n\r"):
+        raise ValueError(f"Hadoop would drop the counter {key!r}: it has a comma or a line break")
+    _counts[key] = _counts.get(key, 0) + index(amount)
+    if time.monotonic() > _next_flush:
+        _flush_counts()
+
+
+def status(text: str) -> None:
+    """Show what the task is doing. It also tells Hadoop that the task is alive."""
+    _report("status:" + " ".join(str(text).splitlines()))
+
+
+def input_file() -> str:
+    """The path or URI of the file that this mapper reads. In a plain pipe there is none, and it is empty."""
+    uri = os.environ.get("mapreduce_map_input_file", "")
+    return os.fsencode(uri[len("file:") :] if uri.startswith("file:") else uri).decode("utf-8", "surrogateescape")
+
+
+def side_lines(name: str) -> "Iterator[str]":
+    """The lines of a side file, or of all the parts of an earlier step's output."""
+    paths = [name]
+    if os.path.isdir(name):
+        paths = [os.path.join(name, part) for part in sorted(os.listdir(name)) if part[0] not in "_."]
+    for path in paths:
+        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+            yield from chain.from_iterable(_blocks(file))
+
+
+def _stdin_blocks() -> "Iterator[List[str]]":
+    # Hadoop takes the BOM off a file, and a pipe does not.
+    encoding = "utf-8" if "mapreduce_task_id" in os.environ else "utf-8-sig"
+    with open(0, encoding=encoding, errors="surrogateescape", closefd=False) as stdin:
+        yield from _blocks(stdin)
+
+
+def _blocks(file: "Any") -> "Iterator[List[str]]":
+    for block in iter(lambda: file.read(_BLOCK) + file.readline(), ""):
+        lines = block.split("\n")
+        if not lines[-1]:
+            lines.pop()
+        yield lines
+
+
+def _key_ranges() -> "List[Range]":
+    """What the job partitions by, from the variables that Hadoop makes of its properties."""
+    get = os.environ.get
+    options = get("streamkit_group", "")
+    if not options and get("mapred_partitioner_class", "").endswith("KeyFieldBasedPartitioner"):
+        fields = get("num_key_fields_for_partition")
+        options = "-k1," + fields if fields else get("mapreduce_partition_keypartitioner_options", "")
+    ranges = []
+    for spec in options.split("-k")[1:] or ["1," + get("stream_num_map_output_key_fields", "1")]:
+        first, _, last = spec.split()[0].replace("n", "").replace("r", "").partition(",")
+        (field, _, character), (last_field, _, last_character) = first.partition("."), last.partition(".")
+        ranges.append((int(field), int(character or 1), int(last_field or 0), int(last_character or 0)))
+    return ranges
+
+
+def _groups(lines: "Iterator[str]", ranges: "List[Range]") -> "Iterator[Group]":
+    separator = "\t"
+    if os.environ.get("stream_reduce_input") == "keyonlytext":
+        separator = os.environ.get("mapreduce_map_output_key_field_separator", separator)
+    cut: Callable[[str, str], Any] = str.partition if ranges == [(1, 1, 1, 0)] else _cutter(ranges)
+    value = itemgetter(2)
+    for key, records in groupby(map(cut, lines, repeat(separator)), itemgetter(0)):
+        yield key, map(value, records)
+
+
+def _cutter(ranges: "List[Range]") -> "Callable[[str, str], Tuple[Any, str, str]]":
+    """Like str.partition. A field leaves the value only if the key has all of it."""
+
+    def cut(line: str, separator: str) -> "Tuple[Any, str, str]":
+        fields = line.split(separator)
+        key: List[str] = []
+        taken: Set[int] = set()
+        for first, character, last, last_character in ranges:
+            chosen = fields[first - 1 : last or None]
+            chosen += [""] * (last - first + 1 - len(chosen))
+            if character == 1 and not last_character:
+                taken.update(range(first - 1, last or len(fields)))
+            elif chosen:
+                chosen[-1] = chosen[-1][: last_character or None]
+                chosen[0] = chosen[0][character - 1 :]
+            key += chosen
+        rest = [field for place, field in enumerate(fields) if place not in taken]
+        return key[0] if len(key) == 1 else tuple(key), separator, separator.join(rest)
+
+    return cut
+
+
+def _run(records: "Iterable[Any]") -> None:
+    records = iter(records)
+    batch_size = 1
+    output = sys.stdout.buffer
+    try:
+        while True:
+            batch = list(islice(records, batch_size))
+            if not batch:
+                break
+            data = _format(batch).encode("utf-8", "surrogateescape")
+            output.write(data)
+            batch_size = min(2 * batch_size, _BLOCK * len(batch) // len(data) + 1, 2048)
+        output.flush()
+    except BrokenPipeError:  # as under `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), output.fileno())
+        sys.exit(141)
+    while not os.isatty(0) and os.read(0, _BLOCK):
+        pass  # Hadoop fails a task that leaves its input unread
+
+
+def _format(records: "List[Any]") -> str:
+    """A tuple is a record's fields, and anything else is a whole line."""
+    rows = records if set(map(type, records)) == {tuple} else [r if isinstance(r, tuple) else (r,) for r in records]
+    fields = tuple(chain.from_iterable(rows))
+    if not _PLAIN.issuperset(map(type, fields)):
+        rows = [tuple(_flatten(row)) for row in rows]
+        fields = tuple(chain.from_iterable(rows))
+    templates = {width: "\t".join(["%s"] * width) + "\n" for width in set(map(len, rows))}
+    if len(templates) == 1:
+        template = templates[len(rows[0])] * len(rows)
+    else:
+        template = "".join(map(templates.__getitem__, map(len, rows)))
+    text = template % fields
+    if "\r" in text or text.count("\n") != len(rows) or text.count("\t") != len(fields) - len(rows) or 0 in templates:
+        for record in records:
+            _check(record)
+    return text
+
+
+def _flatten(value: "Any") -> "Iterator[Any]":
+    if isinstance(value, tuple):
+        for item in value:
+            yield from _flatten(item)
+    elif isinstance(value, bytes):
+        yield value.decode("utf-8", "surrogateescape")
+    elif value.__hash__ is None or hasattr(value, "__next__"):
+        # Records are printed in batches, by when such a value may have changed.
+        raise TypeError(f"A {type(value).__name__} cannot be a field: yield tuple(...) or json.dumps(...)")
+    elif value is not None:
+        yield value
+
+
+def _check(record: "Any") -> None:
+    text = "".join(map(str, _flatten(record)))
+    if "\n" in text or "\r" in text:
+        raise ValueError(f"A line break would cut this record in two: {record!r:.300}")
+    if isinstance(record, tuple) and record and "\t" in "".join(map(str, _flatten(record[0]))):
+        raise ValueError(f"A tab would end this record's key too early: {record!r:.300}")
+
+
+def _report(*lines: str) -> None:
+    prefix = os.environ.get("stream_stderr_reporter_prefix", "reporter:")
+    sys.stderr.flush()
+    sys.stderr.buffer.write("".join(prefix + line + "\n" for line in lines).encode("utf-8", "surrogateescape"))
+    sys.stderr.buffer.flush()
+
+
+@atexit.register
+def _flush_counts() -> None:
+    global _next_flush
+    _next_flush = time.monotonic() + _FLUSH_SECONDS
+    if _counts:
+        _report(*(f"counter:{group},{name},{amount}" for (group, name), amount in _counts.items()))
+        _counts.clear()

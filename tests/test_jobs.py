@@ -1,0 +1,154 @@
+"""The bundled jobs."""
+
+import ast
+import os
+import random
+import shutil
+from pathlib import Path
+
+import networkx
+import numpy as np
+import pytest
+
+import streamkit as api
+from streamkit.job.folder import bundled_jobs
+from tests.support import (
+    FIXTURES,
+    JOBS,
+    ROOT,
+    assert_same_records,
+    link_the_checkout,
+    parts,
+    readme_commands,
+    shell,
+    streamkit,
+    write,
+)
+
+STANDALONE = [
+    "wordcount",
+    "even_sum",
+    "palindromes",
+    "factorial",
+    "armstrong",
+    "max_close",
+    "key_filter",
+    "three_letter",
+]
+OLDEST_PYTHON = next(Path.home().glob(".pyenv/versions/3.6*/bin/python3"), None) or shutil.which("python3.6")
+
+
+def expected(name):
+    return b"".join(parts(FIXTURES / name / "expected"))
+
+
+@pytest.mark.parametrize("name", bundled_jobs())
+def test_run_by_name_gives_the_expected_output(name):
+    done = streamkit("run", name, FIXTURES / name / "input")
+    assert_same_records(done.stdout, expected(name))
+    assert "warning" not in done.stderr
+
+
+@pytest.mark.parametrize("name", STANDALONE)
+def test_the_readmes_commands_agree(name):
+    link_the_checkout()
+    pipe, _, on_hadoop, *_ = readme_commands(JOBS / name / "README.md")
+    assert shell(pipe) == expected(name)
+    shell(on_hadoop.replace("mapred", "streamkit", 1))
+    assert b"".join(parts()) == expected(name)
+
+
+@pytest.mark.parametrize("name", ["grep", "lookup_join", "sessions", "top_words"])
+def test_library_jobs_run_in_a_pipe(name):
+    link_the_checkout()
+    printed = shell(readme_commands(JOBS / name / "README.md")[0])
+    assert printed == (expected(name).splitlines(True)[0] if name == "grep" else expected(name))
+
+
+@pytest.mark.skipif(not OLDEST_PYTHON, reason="Python 3.6 is not installed")
+@pytest.mark.parametrize("name", bundled_jobs())
+def test_python_3_6_in_the_c_locale(name):
+    os.mkdir("bin")
+    os.symlink(OLDEST_PYTHON, "bin/python3")
+    environment = os.environ | {"PATH": f"{os.getcwd()}/bin:{os.environ['PATH']}", "LC_ALL": "C"}
+    assert_same_records(streamkit("run", name, FIXTURES / name / "input", env=environment).stdout, expected(name))
+
+
+@pytest.mark.parametrize("path", [*JOBS.rglob("*.py"), ROOT / "streamkit" / "task.py"], ids=str)
+def test_what_runs_on_nodes_has_the_syntax_of_3_6(path):
+    assert ast.parse(path.read_text(), feature_version=(3, 6))
+    assert path.parent.name not in STANDALONE or "streamkit" not in path.read_text()
+
+
+def test_three_letter_share():
+    link_the_checkout()
+    readme = JOBS / "three_letter" / "README.md"
+    assert shell(readme_commands(readme)[-1]) == b"58.8%\n"  # 10 of 17 words
+    assert "58.8%" in readme.read_text()
+
+
+def test_even_sum_has_no_limit_on_digits():
+    result = api.run("even_sum", text="2" + "0" * 5000 + " x 2\n")
+    assert result.lines() == ["Sum of Even Numbers:\t2" + "0" * 4999 + "2"]
+    assert result.counters == {"words": {"not integers": 1}}
+
+
+PRICES = (FIXTURES / "max_close" / "input" / "prices.csv").read_text()
+AS_SAVED = {
+    "tabs": PRICES.replace(",", "\t"),
+    "semicolons": PRICES.replace(",", ";").replace(".", ","),
+    "semicolons and points": PRICES.replace(",", ";"),
+    "thousands": PRICES.replace(",", ";").replace(".", ",").replace("1234,50", "1.234,5"),
+    "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in PRICES.splitlines()),
+    "no header, BOM and CRLF": "\ufeff" + PRICES.split("\n", 1)[1].replace("\n", "\r\n"),
+    "title and blank rows": "Prices, 2020\n\n,,,,,,,,\n" + PRICES.replace("\n", "\n\n"),
+    "empty columns": "".join(f",{line},,\n" for line in PRICES.splitlines()),
+}
+
+
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_max_close_reads_a_file_as_people_save_it(form):
+    result = api.run("max_close", text=AS_SAVED[form], properties={"fs.local.block.size": 200})
+    assert result.read_bytes() == expected("max_close")
+    assert result.counters["rows"]["read"] == 5
+
+
+def test_max_close_without_a_readable_row_fails():
+    log = streamkit("run", "max_close", "-", "-o", "out", stdin=b"AAA|9.75\n", code=1).stderr
+    assert "rows,read to be at least 1" in log
+    assert "rows,unreadable = 1" in log
+    assert not os.listdir()
+
+
+@pytest.mark.parametrize("size", [2_150_000, 3_300_001])
+def test_key_filter_keeps_a_large_file_in_order(size):
+    lines = [f"{'bB'[n % 2]}{n}\t{'v' * 80}\n" for n in range(size // 88)]
+    write({"in": "".join(lines) + "a\t1\n"})
+    streamkit("run", "key_filter", "in", "-o", "out", "-D", "LETTER=b")
+    assert len(parts()) > 1
+    assert b"".join(parts()).decode() == "".join(lines)
+
+
+def test_pagerank_agrees_with_networkx():
+    graph = networkx.gnm_random_graph(80, 200, seed=1, directed=True)
+    graph.remove_nodes_from(list(networkx.isolates(graph)))
+    assert any(degree == 0 for _, degree in graph.out_degree)
+    result = api.run("pagerank", text="".join(f"{a} {b}\n" for a, b in graph.edges), reducers=2)
+    google = networkx.google_matrix(graph, alpha=0.85)
+    ranks = dict(zip(map(str, graph), np.linalg.matrix_power(google, 256)[0], strict=True))
+    assert {node: float(rank) for node, rank in result.pairs()} == pytest.approx(ranks, rel=1e-4)
+    assert result.steps[1].converged
+
+
+def test_kmeans_agrees_with_a_numpy_loop():
+    chance = random.Random(2)
+    points = np.array([[chance.gauss(3 * (n % 4), 1), chance.gauss(n % 2, 1)] for n in range(400)])
+    write({"in": "".join(f"{x!r} {y!r}\n" for x, y in points.tolist())})
+    seeds = shell(f"export K=4; {JOBS}/kmeans/seed_map.py < in | sort | {JOBS}/kmeans/seed_reduce.py")
+    centroids = np.loadtxt(seeds.decode().splitlines())[:, 1:]
+    for _ in range(200):
+        nearest = ((points[:, None] - centroids) ** 2).sum(axis=2).argmin(axis=1)
+        centroids = np.array([points[nearest == number].mean(axis=0) for number in range(4)])
+    result = api.run("kmeans", "in", reducers=2, properties={"K": 4, "fs.local.block.size": 9000})
+    assert np.loadtxt(sorted(result.lines()))[:, 1:] == pytest.approx(centroids)
+    assert result.steps[1].rounds > 2
