@@ -99,6 +99,7 @@ AS_SAVED = {
     "semicolons": PRICES.replace(",", ";").replace(".", ","),
     "semicolons and points": PRICES.replace(",", ";"),
     "thousands": PRICES.replace(",", ";").replace(".", ",").replace("1234,50", "1.234,5"),
+    "blanks in thousands": PRICES.replace(",", ";").replace(".", ",").replace("1234,50", "1\xa0234,50"),
     "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in PRICES.splitlines()),
     "no header, BOM and CRLF": "\ufeff" + PRICES.split("\n", 1)[1].replace("\n", "\r\n"),
     "title and blank rows": "Prices, 2020\n\n,,,,,,,,\n" + PRICES.replace("\n", "\n\n"),
@@ -111,6 +112,11 @@ def test_max_close_reads_a_file_as_people_save_it(form):
     result = api.run("max_close", text=AS_SAVED[form], properties={"fs.local.block.size": 200})
     assert result.read_bytes() == expected("max_close")
     assert result.counters["rows"]["read"] == 5
+
+
+def test_max_close_refuses_a_header_with_other_columns():
+    with pytest.raises(api.JobFailed, match="has it in column 5"):
+        api.run("max_close", text=PRICES.replace("high,low,close", "close,high,low"))
 
 
 def test_max_close_without_a_readable_row_fails():

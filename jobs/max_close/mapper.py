@@ -13,6 +13,8 @@ COLUMNS, SYMBOL, OPEN, CLOSE = 9, 1, 3, 6
 WITH_POINT = re.compile(r"\+?(\d+|\d{1,3}(?:,\d{3})+(?=\.)|(?=\.\d))(?:\.(\d*))?", re.ASCII)
 WITH_COMMA = re.compile(r"\+?(\d+|\d{1,3}(?:\.\d{3})+(?=,)|(?=,\d))(?:,(\d*))?", re.ASCII)
 IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+BLANK_IN_THOUSANDS = re.compile(r"(?<=\d)[ '\xa0\u202f](?=\d{3}\b)")
+CLOSE_HEADING = re.compile(r"(stock.)?(price.)?close(.price)?", re.IGNORECASE)
 ANY_BYTES = {"errors": "surrogateescape"}
 
 
@@ -35,7 +37,7 @@ def is_price(text):
 
 def closing_price(fields, separator):
     """The close with a point and at least two decimals, or None."""
-    close = fields[CLOSE]
+    close = BLANK_IN_THOUSANDS.sub("", fields[CLOSE])
     usual, other = (WITH_COMMA, WITH_POINT) if separator == ";" else (WITH_POINT, WITH_COMMA)
     match = usual.fullmatch(close)
     if not match and not IN_THOUSANDS.fullmatch(close):  # the other mark will do, unless it could group thousands
@@ -53,7 +55,15 @@ def read_row(line):
             close = len(fields) == COLUMNS and closing_price(fields, separator)
             if close and fields[SYMBOL] and "\t" not in fields[SYMBOL]:
                 return fields[SYMBOL], close
+            refuse_other_columns(fields)
     return None
+
+
+def refuse_other_columns(fields):
+    """A header that has the close elsewhere means that every row would be misread."""
+    headings = [place for place, field in enumerate(fields) if CLOSE_HEADING.fullmatch(field)]
+    if len(fields) > CLOSE and all(fields[: CLOSE + 1]) and headings and CLOSE not in headings:
+        sys.exit(f"The close must be column {CLOSE + 1}, but the header has it in column {headings[0] + 1}.")
 
 
 def main():
