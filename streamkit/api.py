@@ -55,13 +55,15 @@ def run(
     text: str | bytes | None = None,
     reducers: int | None = None,
     properties: Mapping[str, object] | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
 ) -> Result:
     """Run a job folder, or a bundled job, as `streamkit run` does.
 
     The input is files, or `text`, or both. Without `output` the result is kept in memory.
     `properties` are what -D would give. Raises StreamkitError, or JobFailed if a script failed.
     """
-    options = Options(reducers, {name: str(value) for name, value in (properties or {}).items()})
+    options = Options(reducers, {name: str(value) for name, value in (properties or {}).items()}, overwrite, resume)
     warnings, chunks = _Warnings(), list[bytes]()
     with tempfile.TemporaryDirectory() as folder:
         paths = _paths(inputs, text, Path(folder))

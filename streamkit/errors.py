@@ -1,6 +1,8 @@
 """Errors that users see. Each carries the exit code that the command ends with."""
 
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class StreamkitError(Exception):
@@ -30,6 +32,16 @@ class LaunchError(StreamkitError):
 
 class DataError(StreamkitError):
     """A file is corrupt or a record is past a limit, so that another attempt cannot help."""
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Have a failed write say which file it was."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or (path if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else None)
+        raise
 
 
 def closest(word: str, choices: Iterable[str], likeness: float = 0.7) -> str | None:

@@ -72,7 +72,7 @@ def test_the_sort_takes_huge_keys_that_differ_only_at_the_end():
 def test_encoded_keys_compare_as_their_specs_do(keys, options, separator):
     parsed = parse_key_options(" ".join(options)).specs
     [batch] = cut_lines(as_bytes(b"\n".join(keys) + b"\n"), WHOLE_LINE)
-    encoded = KeyFieldOrder(parsed, separator, lambda _: None)(batch).spans
+    encoded = KeyFieldOrder(parsed, separator, lambda *_: None)(batch).spans
     for one, other in itertools.combinations(range(len(keys)), 2):
         a, b = encoded.item(one), encoded.item(other)
         assert (a > b) - (a < b) == reference.compare(keys[one], keys[other], separator, parsed)

@@ -34,6 +34,12 @@ define_option: Decorator = click.option(
     help="Set one of the job's variables, or a Hadoop property.",
 )
 dry_run_option: Decorator = click.option("--dry-run", is_flag=True, help="Print each step's command line and stop.")
+overwrite_option: Decorator = click.option(
+    "--overwrite", is_flag=True, help="Replace an earlier job's output, once this one has succeeded."
+)
+resume_option: Decorator = click.option(
+    "--resume", is_flag=True, help="Go on from the steps that a failed run finished."
+)
 json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 verbose_option: Decorator = click.option("-v", "--verbose", is_flag=True, help="Show the scripts' stderr as they run.")
 

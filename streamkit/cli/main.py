@@ -60,9 +60,11 @@ def main() -> None:
         cli(prog_name="streamkit")
     except Terminated as terminated:
         _die_of(terminated.args[0])
-    except (StreamkitError, OSError, MemoryError) as error:
+    except (StreamkitError, OSError, MemoryError, RuntimeError) as error:
         from streamkit.report.errors import explain
 
+        if isinstance(error, RuntimeError) and "new thread" not in str(error):
+            raise
         click.echo(f"streamkit: {explain(error)}", err=True)
         sys.exit(getattr(error, "exit_code", 1))
     finally:

@@ -1,7 +1,6 @@
 """`streamkit run`."""
 
 import sys
-from contextlib import closing
 
 import click
 
@@ -18,6 +17,10 @@ from streamkit.local.tuning import tune_this_process
 @click.option("-j", "--workers", metavar="N", help="Tasks to run at once.  [default: all cores]")
 @click.option("--memory", metavar="SIZE", help="The sort's budget, such as 2G.  [default: a quarter of all]")
 @click.option("--scratch", metavar="FOLDER", help="Where to work.  [default: $TMPDIR]")
+@common.overwrite_option
+@common.resume_option
+@click.option("--report", metavar="FILE", help="Write an HTML page about the run.")
+@click.option("--no-bisect", "bisect", flag_value="false", help="Do not rerun a failed mapper to find the record.")
 @common.dry_run_option
 @common.json_option
 @common.verbose_option
@@ -27,6 +30,9 @@ def command(
     output: str | None,
     reducers: int | None,
     properties: dict[str, str],
+    overwrite: bool,
+    resume: bool,
+    report: str | None,
     dry_run: bool,
     as_json: bool,
     verbose: bool,
@@ -44,10 +50,13 @@ def command(
     """
     from streamkit.job.arguments import Options
     from streamkit.job.folder import load_job
-    from streamkit.report.plain import choose_reporter
+    from streamkit.report.session import reporting
 
     loaded = load_job(job)
-    options = Options(reducers, properties | {f"streamkit.{name}": value for name, value in settings.items() if value})
+    if output is None and (resume or overwrite):
+        raise click.UsageError("--resume and --overwrite need -o.")
+    properties |= {f"streamkit.{name}": value for name, value in settings.items() if value}
+    options = Options(reducers, properties, overwrite, resume)
     tune_this_process()
     from streamkit.local.run import planned_commands, run_job
 
@@ -55,7 +64,7 @@ def command(
         common.print_commands(["streamkit", "streaming"], planned_commands(loaded, inputs, output or "output", options))
         return
     with (
-        closing(choose_reporter(verbose, brief=True)) as reporter,
+        reporting(loaded.name, verbose, report) as reporter,
         open(sys.stdout.fileno(), "wb", closefd=False) as stdout,
     ):
         summary = run_job(loaded, inputs, stdout.write if output is None else output, options, reporter)

@@ -1,7 +1,5 @@
 """`streamkit streaming`."""
 
-from contextlib import closing
-
 import click
 
 from streamkit.errors import UsageError
@@ -39,6 +37,7 @@ Streaming options:
 
 The runner's own properties:
   -D streamkit.memory=256M    -D streamkit.workers=4    -D streamkit.scratch=FOLDER
+  -D streamkit.overwrite=true -D streamkit.report=F.html -D streamkit.bisect=false
 """
 
 
@@ -66,17 +65,21 @@ def command(arguments: list[str]) -> None:
 
 def _run(arguments: list[str]) -> None:
     from streamkit.job.streaming import parse_job
-    from streamkit.report.plain import choose_reporter
-    from streamkit.report.text import printable
 
     job = parse_job(arguments)
-    reporter = choose_reporter(verbose=bool(job.flags["verbose"]))
-
     tune_this_process()
     from streamkit.local.resources import Resources
     from streamkit.local.settings import Settings
     from streamkit.local.step import run_step
+    from streamkit.report.session import reporting
+    from streamkit.report.summary import closing_remarks
+    from streamkit.report.text import printable
 
-    with closing(reporter), Resources(Settings.read(job.conf)) as resources:
-        result = run_step("streaming", job, resources, reporter)
-    click.echo(printable(f"{result.counters.block()}\nOutput directory: {job.output}"), err=True)
+    name = job.conf.get("mapreduce.job.name", "streaming")
+    with (
+        reporting(name, bool(job.flags["verbose"]), job.conf.get("streamkit.report"), brief=False) as reporter,
+        Resources(Settings.read(job.conf)) as resources,
+    ):
+        result = run_step(name, job, resources, reporter)
+    lines = [*closing_remarks([result]), result.counters.block(), f"Output directory: {job.output}"]
+    click.echo(printable("\n".join(lines)), err=True)

@@ -54,3 +54,9 @@ def read_lines(split: Split, max_record: int) -> Iterator[Lines]:
 def _line_end(block: Bytes, position: int) -> int:
     match = _LINE_END.search(block.data, position)
     return match.end() if match else len(block)
+
+
+def lines_before(split: Split, max_record: int) -> int:
+    """How many lines of the file belong to earlier splits."""
+    earlier = Split(split.file, 0, split.start)
+    return sum(lines.records for lines in read_lines(earlier, max_record)) if split.start else 0

@@ -1,16 +1,30 @@
-"""Text files that Hadoop would misread without a word."""
+"""Files that Hadoop would misread, or read slowly, without a word."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from streamkit.errors import DataError
-from streamkit.formats.codecs import BZIP2, codec_of
+from streamkit.formats.codecs import BZIP2, codec_of, is_splittable
 from streamkit.formats.listing import InputFile
 from streamkit.formats.source import Source
 from streamkit.formats.splits import Split
 
 _WIDE_BOMS = {b"\xff\xfe\0\0": "UTF-32", b"\0\0\xfe\xff": "UTF-32", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16"}
 _PACKED = {b"\x1f\x8b\x08": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ\0": "xz", b"BZh91AY&SY": "bzip2"}
+_HUGE = 32 << 20
 _MOST_DECOMPRESSED = 20  # a look inside a bzip2 file costs a whole block
+
+
+def input_traps(files: Sequence[InputFile], workers: int) -> Iterator[tuple[str, str]]:
+    """Warnings, each with its topic."""
+    for text in misreadings(files):
+        yield text, "misread input"
+    fair_share = sum(file.size for file in files) / workers
+    for file in files:
+        if file.size > max(_HUGE, fair_share) and not is_splittable(file.path):
+            yield (
+                f"{file.path} cannot be split, so only one core maps it: unpack it, or cut it into several.",
+                "one core",
+            )
 
 
 def misreadings(files: Iterable[InputFile]) -> Iterator[str]:

@@ -21,6 +21,8 @@ class Options:
 
     reducers: int | None = None
     properties: dict[str, str] = field(default_factory=dict)
+    overwrite: bool = False
+    resume: bool = False
     python: str | None = None
     archives: list[str] = field(default_factory=list)  # as -archives takes them
     generic: list[str] = field(default_factory=list)  # such as -fs and its value
@@ -41,8 +43,7 @@ def step_properties(job: Job, step: Step, options: Options, carried: Mapping[str
     name = job.name if len(job.steps) == 1 else f"{job.name}/{step.name}"
     generated = {"mapreduce.job.name": name} | _record_properties(step, reducers_of(job, step, options))
     properties = generated | _renamed(step.properties) | _renamed(options.properties) | dict(carried)
-    properties.pop(_REDUCES, None)
-    return properties
+    return {name: value for name, value in properties.items() if name not in (_REDUCES, "streamkit.overwrite")}
 
 
 def step_arguments(

@@ -12,18 +12,37 @@ class Listed(NamedTuple):
     changed: str  # differs if the file was modified
 
 
-class Backend(Protocol):
-    def list_files(self, patterns: Sequence[str]) -> list[Listed]:
+class Files(Protocol):
+    """A file system. Paths are absolute and are never patterns, except in `list_inputs`."""
+
+    def list_inputs(self, patterns: Sequence[str]) -> list[Listed]:
         """The files that a job with those inputs would read."""
+
+    def names_in(self, path: str) -> list[str] | None:
+        """None if nothing is there. For a file, the one name is empty."""
+
+    def resolve(self, path: str) -> str:
+        """With symbolic links followed."""
+
+    def uri(self, path: str) -> str:
+        """The path as -files must name it."""
+
+    def move(self, source: str, target: str) -> bool:
+        """Rename, making parent folders, unless the target exists. Says whether it did."""
+
+    def remove(self, path: str) -> None: ...
+
+    def read(self, path: str) -> bytes | None: ...
+
+    def write(self, path: str, content: bytes) -> None: ...
+
+
+class Backend(Protocol):
+    @property
+    def files(self) -> Files: ...
 
     def run(self, name: str, arguments: Sequence[str], listener: Listener) -> StepResult:
         """Run one Hadoop Streaming command line. Several threads may do so at once."""
-
-    def uri(self, path: str) -> str:
-        """An output as -files must name it."""
-
-    def remove(self, path: str) -> None:
-        """Remove an output that this run made."""
 
     def cancel(self) -> None:
         """Make every running and later `run` end soon."""

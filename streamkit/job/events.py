@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from streamkit.errors import StreamkitError
 from streamkit.job.counters import Counters
@@ -10,6 +10,20 @@ from streamkit.job.counters import Counters
 Kind = Literal["map", "reduce"]
 Outcome = Literal["won", "failed", "killed"]
 Reason = Literal["exit", "start", "unread", "timeout", "other"]
+
+
+class Culprit(NamedTuple):
+    """The record that makes a mapper fail."""
+
+    path: str
+    line: int
+    text: str
+
+
+class HotKey(NamedTuple):
+    key: str
+    records: int
+    size: int
 
 
 @dataclass
@@ -25,6 +39,10 @@ class Failure:
     source: str = ""  # the input file and byte range, or the partition
     stderr: str = ""  # its end
     log: str = ""  # where all of stderr is
+    step: str = ""
+    advice: str = ""
+    replay: str = ""  # a shell command
+    culprit: Culprit | None = None
 
 
 class JobFailed(StreamkitError):
@@ -32,6 +50,7 @@ class JobFailed(StreamkitError):
         super().__init__(f"The {failure.role} `{failure.command}` failed.")
         self.failure = failure
         self.attempts = attempts
+        self.stderr_was_shown = False
 
 
 @dataclass
@@ -45,17 +64,48 @@ class Phase:
     status: Callable[[], str]  # the latest that a script reported
 
 
+class AttemptRecord(NamedTuple):
+    id: str
+    kind: Kind
+    number: int  # of its task
+    worker: int
+    started: float
+    ended: float
+    outcome: Outcome
+    size: int  # bytes of input
+    counters: Counters
+    hot_keys: list[HotKey]
+    log: str
+    failure: Failure | None
+
+
 @dataclass
 class StepResult:
+    """Filled in as the step runs."""
+
     name: str
-    output: str
-    seconds: float
+    seconds: float = 0
     counters: Counters = field(default_factory=Counters)
+    attempts: list[AttemptRecord] = field(default_factory=list)  # known only on this machine
     step: str = ""  # `name` without the round
+
+    @property
+    def reducers(self) -> list[AttemptRecord]:
+        won = (attempt for attempt in self.attempts if attempt.kind == "reduce" and attempt.outcome == "won")
+        return sorted(won, key=lambda attempt: attempt.number)
 
 
 class Listener:
     """Hears of a job as it runs, from any thread. This one ignores everything."""
+
+    wants_hot_keys = False
+
+    def step_started(self, result: StepResult) -> None: ...
+
+    def attempt_failed(self, failure: Failure) -> None:
+        """The job goes on, for now."""
+
+    def note(self, text: str) -> None: ...
 
     def phase_started(self, step: str, phase: Phase) -> None: ...
 

@@ -45,7 +45,7 @@ class Flow:
         with ThreadPoolExecutor(_MOST_STEPS_AT_ONCE) as threads:
             try:
                 while waiting or running:
-                    for step in [step for step in waiting if all(map(self._is_done, step.needs))]:
+                    for step in [step for step in waiting if all(map(self.is_done, step.needs))]:
                         waiting.remove(step)
                         running.add(threads.submit(self._run_step, step))
                     finished, running = wait(running, return_when=FIRST_COMPLETED)
@@ -58,7 +58,7 @@ class Flow:
 
     def first_rounds(self, output: str) -> Iterator[tuple[Step, list[str]]]:
         """Each step's command line, without running any. Split sizes of later steps are estimates."""
-        sizes = [file.size for file in self.backend.list_files(self.inputs)]
+        sizes = [file.size for file in self.backend.files.list_inputs(self.inputs)]
         for step in self.job.steps:
             path = output if step is self.job.steps[-1] else f"{self.work}/{step.name}"
             map_only = not reducers_of(self.job, step, self.options)
@@ -82,13 +82,13 @@ class Flow:
         properties = step_properties(self.job, step, self.options, self._carried(step, progress))
         if not sets_split_size(properties):
             if splits is None:
-                sizes = [file.size for file in self.backend.list_files(patterns)]
+                sizes = [file.size for file in self.backend.files.list_inputs(patterns)]
                 splits = split_size.split_properties(sizes, not reducers_of(self.job, step, self.options))
             properties |= splits
-        uris = {link: self.backend.uri(path) for link, path in side.items()}
+        uris = {link: self.backend.files.uri(path) for link, path in side.items()}
         return step_arguments(self.job, step, self.options, properties, patterns, uris, output)
 
-    def _is_done(self, name: str) -> bool:
+    def is_done(self, name: str) -> bool:
         return name in self.progress and self.progress[name].is_done
 
     def _run_step(self, step: Step) -> None:
@@ -107,7 +107,7 @@ class Flow:
             previous, progress = progress, Progress(number, output, result.counters, reported, is_done)
             self.progress[step.name] = progress
             if previous.rounds:
-                self.backend.remove(previous.output)
+                self.backend.files.remove(previous.output)
 
     def _has_converged(self, step: Step, result: StepResult, reported: bool) -> bool:
         if not step.until:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote_plus
 
@@ -32,6 +33,7 @@ class StreamingJob(NamedTuple):
     reducer: str | None
     files: list[Shipped]
     archives: list[Shipped]
+    folder: Path | None = None  # of the job that this is a step of
 
     @property
     def reducers(self) -> int:

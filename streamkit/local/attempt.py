@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from streamkit.formats.splits import Split
 from streamkit.job.counters import Counters
-from streamkit.job.events import Failure, Kind
+from streamkit.job.events import AttemptRecord, Failure, HotKey, Kind, Outcome
 from streamkit.units import KIB
 
 _TAIL = 16 * KIB
@@ -40,20 +40,35 @@ class Running(Protocol):
 
 
 class Attempt:
-    def __init__(self, job_id: str, task: Task, number: int, worker: int) -> None:
-        self.id = f"{job_id.replace('job', 'attempt')}_{task.kind[0]}_{task.number:06d}_{number}"
+    def __init__(self, name: str, task: Task, worker: int) -> None:
+        self.id = name
         self.task = task
         self.worker = worker
         self.counters = Counters()
         self.started = time.monotonic()
         self.progress = 0  # towards task.size
         self.stderr_tail = b""
+        self.stderr_size = self.stderr_logged = 0
+        self.log = ""
+        self.hot_keys: list[HotKey] = []
         self._lock = threading.Lock()
         self._script: Running | None = None
         self._verdict: Exception | None = None
         self._last_activity: tuple[object, float] = (None, self.started)
 
+    def again(self) -> "Attempt":
+        """The same attempt, as if it had not run."""
+        return Attempt(self.id, self.task, self.worker)
+
+    def record(self, outcome: Outcome, failure: Failure | None) -> AttemptRecord:
+        kind, number, size, _ = self.task
+        times = self.started, time.monotonic()
+        return AttemptRecord(
+            self.id, kind, number, self.worker, *times, outcome, size, self.counters, self.hot_keys, self.log, failure
+        )
+
     def keep_stderr(self, text: bytes) -> None:
+        self.stderr_size += len(text)
         self.stderr_tail = (self.stderr_tail + text[-_TAIL:])[-_TAIL:]
 
     def watch(self, script: Running | None) -> None:

@@ -28,10 +28,11 @@ class Cache:
     """Each file is copied into a folder of its own, so the user's stays as it is."""
 
     def __init__(self, job: StreamingJob, folder: Path, warn: Callable[[str], None]) -> None:
-        self._folder = folder
+        self.folder = folder
         self._warn = warn
         self.in_place = job.conf.get("mapreduce.framework.name") == "local"
         self.links: dict[str, str] = {}  # name in the task's folder -> copy
+        self.originals: dict[str, str] = {}  # copy -> the plain file that it was made from
         self._copies = 0
         for entry in job.archives:
             self._add(entry, is_archive=True)
@@ -93,7 +94,7 @@ class Cache:
 
     def _copy(self, path: str, is_archive: bool = False) -> str:
         self._copies += 1
-        copy = self._folder / str(self._copies) / os.path.basename(path)
+        copy = self.folder / str(self._copies) / os.path.basename(path)
         copy.parent.mkdir(parents=True)
         if os.path.isdir(path):
             shutil.copytree(
@@ -101,6 +102,7 @@ class Cache:
             )
         elif not (is_archive and _unpack(path, copy)):
             shutil.copyfile(path, copy)
+            self.originals[str(copy)] = path
         files = [os.path.join(folder, name) for folder, _, names in os.walk(copy) for name in names]
         for file in files if copy.is_dir() else [str(copy)]:
             if not os.path.islink(file):

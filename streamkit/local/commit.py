@@ -1,52 +1,27 @@
-"""The output folder, which appears whole or not at all."""
+"""The files of a step's winning attempts, on their way to the output folder."""
 
-import errno
 import os
-from pathlib import Path
+from collections.abc import Iterator
 
-from streamkit.errors import LaunchError, StreamkitError
+from streamkit.job.destination import Destination
+from streamkit.job.streaming import StreamingJob
+from streamkit.local.files import LocalFiles, make_holder
 from streamkit.local.reaper import remove_tree
 from streamkit.local.scratch import Scratch
 
 
-class Destination:
-    """Where a job's output goes. A hidden folder on its file system holds it until one rename."""
-
-    def __init__(self, output: str) -> None:
-        self.path = Path(os.path.abspath(output))
-        self._refuse_existing()
-
-    def make_holder(self, scratch: Scratch) -> Path:
-        nearest = next(folder for folder in self.path.parents if os.path.lexists(folder))
-        holder = nearest / f".streamkit-{os.urandom(6).hex()}"
-        scratch.note("folder", str(holder))
-        try:
-            holder.mkdir()
-        except OSError as error:
-            raise StreamkitError(f"The output {self.path} cannot be made in {nearest}: {error.strerror}.") from None
-        return holder
-
-    def publish(self, folder: Path) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self._refuse_existing()
-        try:
-            folder.rename(self.path)
-        except OSError as error:
-            if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
-                self._refuse_existing()
-            raise
-
-    def _refuse_existing(self) -> None:
-        if os.path.lexists(self.path):
-            raise LaunchError(f"The output {self.path} already exists. Remove it or choose another.")
-
-
 class Staging:
-    """The files of a step's winning attempts, on their way to the destination."""
+    def __init__(self, job: StreamingJob, scratch: Scratch) -> None:
+        files = LocalFiles(job.conf)
 
-    def __init__(self, destination: Destination, scratch: Scratch) -> None:
-        self.destination = destination
-        self._holder = destination.make_holder(scratch)
+        def needed() -> Iterator[tuple[str, str]]:
+            yield "the current folder", os.getcwd()
+            yield from (("a file of the job", entry.path) for entry in job.files + job.archives)
+            yield from (("the input", file.path) for file in files.list_inputs(job.inputs))
+
+        overwrite = job.conf.get_bool("streamkit.overwrite", False)
+        self.destination = Destination(files, os.path.abspath(job.output), overwrite, needed)
+        self._holder = make_holder(self.destination.path, scratch)
         self._parts = self._holder / "output"
         self._parts.mkdir()
 
@@ -65,7 +40,7 @@ class Staging:
     def publish(self, mark_success: bool) -> None:
         if mark_success:
             (self._parts / "_SUCCESS").touch()
-        self.destination.publish(self._parts)
+        self.destination.publish(str(self._parts))
 
     def close(self) -> None:
         remove_tree(str(self._holder))

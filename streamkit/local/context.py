@@ -3,15 +3,17 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from streamkit.job.events import Listener
 from streamkit.job.streaming import StreamingJob
 from streamkit.local import reaper
-from streamkit.local.attempt import Attempt
+from streamkit.local.attempt import Attempt, AttemptFailed
 from streamkit.local.cache import Cache, Program
 from streamkit.local.commit import Staging
 from streamkit.local.environment import Environment
+from streamkit.local.logs import Logs
 from streamkit.local.pipes import pipe_size
 from streamkit.local.plan import Plan
 from streamkit.local.scratch import Scratch
@@ -21,6 +23,16 @@ from streamkit.local.stderr import CounterLimits, StderrReader
 from streamkit.shuffle.batch import Batch, Cut, cut_lines
 from streamkit.shuffle.budget import Budget
 from streamkit.shuffle.lines import Chunk
+
+Stdin = Callable[[Attempt], Iterable[Chunk]]
+
+
+class Evidence(NamedTuple):
+    """Enough to run a failed script again."""
+
+    program: Program
+    launch: Launch
+    stdin: Stdin
 
 
 @dataclass
@@ -35,7 +47,10 @@ class Context:
     staging: Staging
     listener: Listener
     counter_limits: CounterLimits
+    logs: Logs
+    keeps_logs: bool = True
     status: str = ""
+    evidence: dict[str, Evidence] = field(default_factory=dict)  # by attempt
 
     @contextmanager
     def launch(self, attempt: Attempt) -> Iterator[Launch]:
@@ -62,18 +77,24 @@ class Context:
             reaper.remove_tree(private)
 
     @contextmanager
-    def pipe(
-        self, launch: Launch, program: Program, stdin: Iterable[Chunk], cut: Cut, block_size: Callable[[], int]
-    ) -> Iterator[Iterator[Batch]]:
+    def pipe(self, launch: Launch, program: Program, stdin: Stdin, cut: Cut) -> Iterator[Iterator[Batch]]:
         """Run a script, and give what it prints."""
-        may_stop_early = program.role == "mapper" and self.job.conf.get_int("stream.minRecWrittenToEnableSkip_", 1) < 1
+        is_mapper = program.role == "mapper"
+        may_stop_early = is_mapper and self.job.conf.get_int("stream.minRecWrittenToEnableSkip_", 1) < 1
         script = Script(launch, program, self._stderr_reader(launch.attempt), may_stop_early)
-        with closing(script.run(stdin, block_size)) as blocks:
-            yield (batch for block in blocks for batch in cut_lines(block, cut, self.budget.most_marks))
+        block_size = self.budget.batch_size if is_mapper and self.job.reducers else self.budget.output_block_size
+        try:
+            with closing(script.run(stdin(launch.attempt), block_size)) as blocks:
+                yield (batch for block in blocks for batch in cut_lines(block, cut, self.budget.most_marks))
+        except AttemptFailed:
+            self.evidence[launch.attempt.id] = Evidence(program, launch, stdin)
+            raise
 
     def _stderr_reader(self, attempt: Attempt) -> StderrReader:
         def on_text(text: bytes) -> None:
-            attempt.keep_stderr(text)
+            if not self.keeps_logs:
+                return attempt.keep_stderr(text)
+            self.logs.write(attempt, text)
             self.listener.stderr(attempt.id, text.decode(errors="replace"))
 
         def on_status(status: str) -> None:

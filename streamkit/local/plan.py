@@ -1,6 +1,7 @@
 """What a job's properties and classes mean for the records, worked out before anything runs."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from streamkit.errors import LaunchError, Unsupported, UsageError
@@ -11,8 +12,11 @@ from streamkit.job.keyspec import KeySpec, parse_key_options
 from streamkit.job.streaming import STREAMS, StreamingJob
 from streamkit.shuffle.batch import KEY_ONLY, WHOLE_LINE, Cut
 from streamkit.shuffle.collect import Sorting
+from streamkit.shuffle.fields import KeyFields
 from streamkit.shuffle.order import KeyFieldOrder, Order
 from streamkit.shuffle.partition import Partitioner, hash_partitioner, key_field_partitioner
+from streamkit.shuffle.runs import Pieces
+from streamkit.shuffle.strings import Spans, join
 
 MOST_REDUCERS = 10_000
 
@@ -35,9 +39,10 @@ class Plan(NamedTuple):
     reduce_separator: bytes  # as the combiner and the reducer read records
     sorting: Sorting
     output: TextOutput
+    grouping_keys: Callable[[Pieces], Spans]  # the part of each key that chooses its reducer
 
     @classmethod
-    def of(cls, job: StreamingJob, warn: Callable[[str], None]) -> "Plan":
+    def of(cls, job: StreamingJob, warn: Callable[[str, str], None]) -> "Plan":
         conf = job.conf
         _refuse_what_is_not_emulated(job)
         map_cut, reduce_cut = _cut(conf, "map"), _cut(conf, "reduce")
@@ -52,7 +57,8 @@ class Plan(NamedTuple):
             reduce_separator += b"(null)" * (map_cut == WHOLE_LINE)  # how Java prints the value that is not there
         last_cut = reduce_cut if job.reducer else map_cut
         sorting = Sorting(_order(conf, warn) if job.reducers else None, _partitioner(job), job.reducers)
-        return cls(map_cut, reduce_cut, reduce_separator, sorting, TextOutput(conf, last_cut != WHOLE_LINE))
+        output = TextOutput(conf, last_cut != WHOLE_LINE)
+        return cls(map_cut, reduce_cut, reduce_separator, sorting, output, partial(_grouping_keys, job))
 
 
 def _refuse_what_is_not_emulated(job: StreamingJob) -> None:
@@ -91,7 +97,7 @@ def _cut(conf: Conf, phase: str) -> Cut:
     return Cut(conf.get_bytes(f"stream.{phase}.output.field.separator"), min(max(key_fields, 1), 1 << 31))
 
 
-def _order(conf: Conf, warn: Callable[[str], None]) -> Order | None:
+def _order(conf: Conf, warn: Callable[[str, str], None]) -> Order | None:
     text_order = classes.HADOOP + "io.Text$Comparator"
     by_fields = dict.fromkeys(classes.KEY_FIELD_COMPARATORS, True) | {text_order: False}
     classes.look_up(
@@ -106,13 +112,23 @@ def _order(conf: Conf, warn: Callable[[str], None]) -> Order | None:
     return KeyFieldOrder(specs, conf.get_bytes(_KEY_SEPARATOR), warn)
 
 
-def _key_field_partitioner(conf: Conf) -> Partitioner:
+def _partition_specs(conf: Conf) -> tuple[KeySpec, ...]:
     if "num.key.fields.for.partition" in conf:
         fields = conf.get_int("num.key.fields.for.partition", 0)
-        specs: tuple[KeySpec, ...] = (KeySpec(last_field=fields),) if fields >= 1 else ()
-    else:
-        specs = parse_key_options(conf.get("mapreduce.partition.keypartitioner.options", "")).specs
-    return key_field_partitioner(specs, conf.get_bytes(_KEY_SEPARATOR))
+        return (KeySpec(last_field=fields),) if fields >= 1 else ()
+    return parse_key_options(conf.get("mapreduce.partition.keypartitioner.options", "")).specs
+
+
+def _key_field_partitioner(conf: Conf) -> Partitioner:
+    return key_field_partitioner(_partition_specs(conf), conf.get_bytes(_KEY_SEPARATOR))
+
+
+def _grouping_keys(job: StreamingJob, pieces: Pieces) -> Spans:
+    by_fields = job.conf.get_class("mapred.partitioner.class") == classes.KEY_FIELD_PARTITIONER
+    if not by_fields or not (specs := _partition_specs(job.conf)):
+        return pieces.keys
+    fields = KeyFields(pieces.lines, pieces.key_lengths, job.conf.get_bytes(_KEY_SEPARATOR))
+    return join(*(fields.select(spec).spans for spec in specs)).spans
 
 
 _PARTITIONERS: dict[str, Callable[[Conf], Partitioner]] = {

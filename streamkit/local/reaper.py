@@ -1,6 +1,7 @@
 """Ends and removes what a run leaves. It also runs alone, as a script, when the runner is killed.
 
-A run's ledger has a JSON line for each event: ["start", group], ["end", group] or ["folder", path].
+A run's ledger has a JSON line for each event: ["start", group], ["end", group], ["folder", path] or
+["link", path].
 """
 
 import json
@@ -36,7 +37,10 @@ def kill_marked(prefix: str) -> None:
 
 
 def remove_tree(path: str) -> None:
-    """Remove a folder, even where a script took away its own permissions."""
+    """Remove a file, a link or a folder, even where a script took away its own permissions."""
+    if os.path.islink(path) or os.path.isfile(path):
+        with suppress(OSError):
+            os.unlink(path)
     shutil.rmtree(path, ignore_errors=True)
     if os.path.isdir(path) and not os.path.islink(path):
         with suppress(OSError):
@@ -54,6 +58,8 @@ def clear(scratch: str, kill: bool) -> None:
         for event, value in map(json.loads, ledger):
             if event == "folder":
                 folders.append(value)
+            elif event == "link":
+                folders += [value] * os.readlink(value).startswith(scratch) if os.path.islink(value) else []
             elif event == "start":
                 groups.add(value)
             else:

@@ -5,6 +5,7 @@ import time
 from types import TracebackType
 from typing import Self
 
+from streamkit.local.logs import Logs
 from streamkit.local.scheduler import Workers
 from streamkit.local.scratch import Scratch
 from streamkit.local.settings import Settings
@@ -16,6 +17,7 @@ class Resources:
         self.settings = settings
         self.scratch = Scratch(settings.scratch)
         self.budget = Budget(settings.memory, settings.workers, settings.slots, self.scratch.path)
+        self.logs = Logs(settings.logs)
         self.workers = Workers(settings.workers, settings.slots)
         self._started_ms = time.time_ns() // 1_000_000
         self._job_numbers = itertools.count(1)

@@ -1,5 +1,6 @@
 """Running a job folder on this machine."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -8,13 +9,16 @@ from pathlib import Path
 from streamkit.formats.codecs import codec_of
 from streamkit.job.arguments import Options
 from streamkit.job.conf import Conf
+from streamkit.job.destination import Destination
 from streamkit.job.events import Listener
 from streamkit.job.flow import Flow
 from streamkit.job.library import library_for
 from streamkit.job.model import Job, Step
+from streamkit.job.paths import local_path
+from streamkit.job.resume import run_to
 from streamkit.job.summary import Summary
 from streamkit.local.backend import LocalBackend
-from streamkit.local.commit import Destination
+from streamkit.local.files import LocalFiles, make_holder
 from streamkit.local.inputs import input_patterns, refuse_misread
 from streamkit.local.resources import Resources
 from streamkit.local.settings import Settings
@@ -27,23 +31,33 @@ def run_job(
     """`output` is a folder to make, or else takes the result's bytes."""
     started = time.monotonic()
     conf = _job_wide_conf(job, options)
-    destination = Destination(output) if isinstance(output, str) else None
+    files = LocalFiles(conf)
     with Resources(Settings.read(conf)) as resources:
         scratch = resources.scratch
         patterns = input_patterns(inputs, scratch.path)
-        refuse_misread(patterns, conf)
-        work = destination.make_holder(scratch) if destination else scratch.path / "steps"
         options = replace(options, library=library_for(job, scratch.path))
-        flow = Flow(job, options, patterns, str(work), LocalBackend(resources, conf), listener)
-        result = Path(flow.run())
-        if destination:
-            destination.publish(result)
-        summary = Summary.of(flow, str(destination.path) if destination else None, time.monotonic() - started)
-        if callable(output):
-            listener.output_follows()
-            for chunk in read_parts(result):
-                output(chunk)
-    return summary
+        backend = LocalBackend(resources, files, job.folder)
+        flow = Flow(job, options, patterns, str(scratch.path / "steps"), backend, listener)
+        if isinstance(output, str):
+            overwrite = options.overwrite or conf.get_bool("streamkit.overwrite", False)
+            destination = Destination(files, os.path.abspath(local_path(output)), overwrite, lambda: _needed(flow))
+            refuse_misread(patterns, conf)
+            flow.work = str(make_holder(destination.path, scratch))
+            run_to(destination, flow, options.resume)
+            return Summary.of(flow, destination.path, time.monotonic() - started)
+        refuse_misread(patterns, conf)
+        result = flow.run()
+        listener.output_follows()
+        for chunk in read_parts(Path(result)):
+            output(chunk)
+        return Summary.of(flow, None, time.monotonic() - started)
+
+
+def _needed(flow: Flow) -> Iterator[tuple[str, str]]:
+    yield "the current folder", os.getcwd()
+    yield "the job", str(flow.job.folder)
+    yield from (("a file of the job", str(flow.job.folder / name)) for name in flow.job.files)
+    yield from (("the input", file.path) for file in flow.backend.files.list_inputs(flow.inputs))
 
 
 def planned_commands(job: Job, inputs: Sequence[str], output: str, options: Options) -> list[tuple[Step, list[str]]]:
@@ -51,7 +65,7 @@ def planned_commands(job: Job, inputs: Sequence[str], output: str, options: Opti
     options = replace(options, library=library_for(job, None))
     path = Path(output).absolute()
     with Resources(Settings.read(conf)) as resources:
-        backend = LocalBackend(resources, conf)
+        backend = LocalBackend(resources, LocalFiles(conf), job.folder)
         flow = Flow(job, options, input_patterns(inputs, None), f"{path}-steps", backend, Listener())
         return list(flow.first_rounds(str(path)))
 

@@ -53,7 +53,10 @@ class Workers:
 
 
 class Scheduler(Generic[T]):
-    """`work` runs an attempt. `ended` then hears how it went: for one attempt at each task, "won"."""
+    """`work` runs an attempt. `ended` then hears how it went: for one attempt at each task, "won".
+
+    `survived` hears of the failures that do not end the job.
+    """
 
     def __init__(
         self,
@@ -63,12 +66,14 @@ class Scheduler(Generic[T]):
         workers: Workers,
         work: Callable[[Attempt], T],
         ended: Callable[[Attempt, Outcome, Failure | None], None],
+        survived: Callable[[Failure], None],
     ) -> None:
         self._job_id = job_id
         self._policy = policy
         self._workers = workers
         self._work = work
         self._ended = ended
+        self._survived = survived
         self._task_count = len(tasks)
         self._changed = threading.Condition()
         self._waiting = deque(tasks)
@@ -153,7 +158,8 @@ class Scheduler(Generic[T]):
         with self._changed:
             if self._error or task.number in self._results:
                 return
-            attempt = Attempt(self._job_id, task, self._launched[task.number], worker)
+            name = f"{self._job_id.replace('job', 'attempt')}_{task.kind[0]}_{task.number:06d}"
+            attempt = Attempt(f"{name}_{self._launched[task.number]}", task, worker)
             self._launched[task.number] += 1
             self._running.append(attempt)
         try:
@@ -196,6 +202,8 @@ class Scheduler(Generic[T]):
                 self.given_up.append(task)
                 if 100 * len(self.given_up) > self._policy.tolerated_percent * self._task_count:
                     self._abort(JobFailed(failure, self._failures[task.number]))
+            if not self._error:
+                self._survived(failure)
             self._changed.notify_all()
 
     def _rivals(self, task: Task) -> list[Attempt]:

@@ -7,7 +7,10 @@ from streamkit.job.conf import Conf
 from streamkit.local import machine
 from streamkit.units import MIB, format_size, parse_size
 
-_NAMES = [f"streamkit.{name}" for name in ("memory", "workers", "scratch", "max.record", "group", "overwrite")]
+_NAMES = [
+    f"streamkit.{name}"
+    for name in ("memory", "workers", "scratch", "max.record", "group", "overwrite", "logs", "bisect", "report")
+]
 _SMALLEST_BUDGET = MIB
 _MEMORY_PER_WORKER = 8 * MIB
 _FILES_PER_WORKER = 12
@@ -21,6 +24,7 @@ class Settings(NamedTuple):
     slots: int  # the most attempts at once: more than the workers only if those were left to the runner
     scratch: str | None  # the folder to work in; None is the system's
     max_record: int
+    logs: str | None = None  # the folder for stderr and replays; None is in the user's cache
 
     @classmethod
     def read(cls, conf: Conf) -> "Settings":
@@ -37,7 +41,9 @@ class Settings(NamedTuple):
         if workers < 1:
             raise UsageError(f"The number of workers must be at least 1, not {workers}.")
         slots = min(workers if "streamkit.workers" in conf else workers * 3 // 2, _most_slots(memory))
-        return cls(memory, min(workers, slots), slots, conf.get("streamkit.scratch"), max_record)
+        return cls(
+            memory, min(workers, slots), slots, conf.get("streamkit.scratch"), max_record, conf.get("streamkit.logs")
+        )
 
 
 def _size(conf: Conf, name: str, default: int) -> int:

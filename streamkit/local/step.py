@@ -3,19 +3,20 @@
 import os
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import TypeVar
 
 from streamkit.formats.codecs import is_splittable
 from streamkit.formats.listing import list_inputs
 from streamkit.formats.splits import file_splits, in_map_order
+from streamkit.formats.traps import input_traps
 from streamkit.job import counters as names
-from streamkit.job.counters import Counters
-from streamkit.job.events import Failure, Kind, Listener, Outcome, Phase, StepResult
+from streamkit.job.events import Failure, JobFailed, Kind, Listener, Outcome, Phase, StepResult
 from streamkit.job.streaming import StreamingJob
+from streamkit.job.traps import traps_of
 from streamkit.local.attempt import Attempt, Task
 from streamkit.local.cache import Cache
-from streamkit.local.commit import Destination, Staging
+from streamkit.local.commit import Staging
 from streamkit.local.context import Context
 from streamkit.local.environment import Environment
 from streamkit.local.plan import Plan
@@ -36,14 +37,16 @@ def run_step(name: str, job: StreamingJob, resources: Resources, listener: Liste
     plan = Plan.of(job, listener.warning)
     job_id = resources.next_job_id()
     with ExitStack() as cleanup:
-        staging = Staging(Destination(job.output), resources.scratch)
+        staging = Staging(job, resources.scratch)
         cleanup.callback(staging.close)
-        splits = in_map_order(file_splits(list_inputs(job.inputs, job.conf), job.conf, is_splittable))
+        files = list_inputs(job.inputs, job.conf)
+        splits = in_map_order(file_splits(files, job.conf, is_splittable))
+        for text, topic in traps_of(job):
+            listener.warning(text, topic)
+        for text, topic in input_traps(files, resources.workers.count):
+            listener.warning(text, topic)
         cache = Cache(job, resources.scratch.path / job_id, listener.warning)
-        cleanup.callback(remove_tree, str(resources.scratch.path / job_id))
-        if cache.in_place:
-            for link in cache.fill(os.getcwd()):
-                cleanup.callback(_remove_link, link)
+        cleanup.callback(remove_tree, str(cache.folder))
         context = Context(
             job,
             plan,
@@ -55,21 +58,27 @@ def run_step(name: str, job: StreamingJob, resources: Resources, listener: Liste
             staging,
             listener,
             CounterLimits.read(job.conf, bool(job.reducers)),
+            resources.logs,
         )
-        step = _Step(name, job_id, context, resources)
+        step = _Step(StepResult(name), job_id, context, resources)
+        for link in cache.fill(os.getcwd()) if cache.in_place else ():
+            resources.scratch.note("link", link)
+        listener.step_started(step.result)
         step.run([Task("map", number, split.length, split) for number, split in enumerate(splits)])
         staging.publish(job.conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", True))
-    return StepResult(name, str(staging.destination.path), time.monotonic() - started, step.counters)
+    step.result.seconds = time.monotonic() - started
+    return step.result
 
 
 class _Step:
-    def __init__(self, name: str, job_id: str, context: Context, resources: Resources) -> None:
-        self._name = name
+    def __init__(self, result: StepResult, job_id: str, context: Context, resources: Resources) -> None:
+        self.result = result
+        self.counters = result.counters
+        self._name = result.name
         self._job_id = job_id
         self._context = context
         self._resources = resources
         self._tasks = Tasks(context)
-        self.counters = Counters()
 
     def run(self, maps: list[Task]) -> None:
         reducers = self._context.job.reducers
@@ -90,11 +99,26 @@ class _Step:
     def _run_phase(self, kind: Kind, tasks: list[Task], work: Callable[[Attempt], T]) -> dict[int, T]:
         context = self._context
         policy = Policy.read(context.job.conf, kind)
-        scheduler = Scheduler(self._job_id, tasks, policy, self._resources.workers, work, self._ended)
+        scheduler = Scheduler(
+            self._job_id, tasks, policy, self._resources.workers, work, self._ended, context.listener.attempt_failed
+        )
         phase = Phase(kind, len(tasks), sum(task.size for task in tasks), scheduler.bytes_done, lambda: context.status)
         context.listener.phase_started(self._name, phase)
-        results = scheduler.run()
-        context.listener.phase_finished(self._name, phase)
+        try:
+            results = scheduler.run()
+        except JobFailed as error:
+            if evidence := context.evidence.get(error.failure.attempt):
+                from streamkit.local.postmortem import examine
+
+                examine(error.failure, evidence, context, lambda: self._resources.workers.is_cancelled)
+            raise
+        finally:
+            context.listener.phase_finished(self._name, phase)
+        if lost := scheduler.given_up:
+            context.listener.warning(
+                f"{len(lost)} of {len(tasks)} {kind} tasks failed and were tolerated, so the result lacks their "
+                f"records, such as those of {lost[0]}."
+            )
         return results
 
     def _ended(self, attempt: Attempt, outcome: Outcome, failure: Failure | None) -> None:
@@ -107,9 +131,15 @@ class _Step:
         else:
             staging.discard(attempt.id)
             self.counters.add((names.JOB, f"{outcome.capitalize()} {kind} tasks"), 1)
+        self._context.logs.finish(attempt)
+        self.result.attempts.append(attempt.record(outcome, failure))
         if failure:
-            failure.attempt, failure.source = attempt.id, str(attempt.task)
+            from streamkit.job.diagnosis import diagnose
+
+            failure.attempt, failure.source, failure.log = attempt.id, str(attempt.task), attempt.log
+            failure.step = self._name if self._context.job.folder else ""
             failure.stderr = attempt.stderr_tail.decode(errors="replace")
+            failure.advice = diagnose(failure, self._context.job)
 
     def _mention_idle_cores(self, maps: list[Task], seconds: float) -> None:
         workers = self._resources.workers.count
@@ -138,8 +168,3 @@ def _partitions(outputs: list[MapOutput]) -> Callable[[int], Partition]:
         for number, partition in output.combined.items():
             combined.setdefault(number, []).append(partition)
     return lambda number: concatenate([shuffled[number], *combined.get(number, [])])
-
-
-def _remove_link(link: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(link)

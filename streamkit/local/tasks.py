@@ -5,23 +5,36 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from streamkit.formats.splits import Split
+import numpy as np
+
+from streamkit.errors import naming
 from streamkit.formats.text import read_lines
 from streamkit.job import counters as names
 from streamkit.job.counters import Counters, Key
+from streamkit.job.traps import COMBINER_KEYS
 from streamkit.local.attempt import Attempt
 from streamkit.local.cache import Program
 from streamkit.local.context import Context
 from streamkit.local.script import Launch
-from streamkit.shuffle.batch import Batch
+from streamkit.shuffle.batch import WHOLE_LINE, Batch
 from streamkit.shuffle.collect import Partition, RunAsPrinted, Shuffled, Spill, spill
+from streamkit.shuffle.hot_keys import HotKeys
 from streamkit.shuffle.lines import Chunk
 from streamkit.shuffle.merge import Merger
+from streamkit.shuffle.partition import Hashes, text_hashes
 from streamkit.shuffle.runs import Pieces
 from streamkit.shuffle.sizes import serialized_size
-from streamkit.units import MIB
 
 _PART_END_BYTES = 6  # Hadoop closes each partition of a map's output with a marker and a checksum
+_MAPS_CHECKED = 3
+_CHANGED_KEYS = (
+    "The combiner prints keys that it did not read, and Hadoop neither sorts nor partitions them again: "
+    "keep the keys as they are, and change them in the reducer."
+)
+_UNORDERED_KEYS = (
+    "The combiner prints keys out of order, and Hadoop does not sort them again, so the reducer may meet "
+    "a key more than once: print keys in the order they were read."
+)
 
 
 class MapOutput(NamedTuple):
@@ -42,12 +55,9 @@ class Tasks:
         self._map_separator = self._plan.reduce_separator if self._combiner else self._final_separator
 
     def map(self, attempt: Attempt) -> MapOutput:
-        context, plan = self._context, self._plan
-        assert attempt.task.split
-        stdin = self._read(attempt, attempt.task.split)
-        block_size = context.budget.batch_size if context.job.reducers else self._output_block_size
+        context = self._context
         with context.launch(attempt) as launch:
-            with context.pipe(launch, self._mapper, stdin, plan.map_cut, block_size) as printed:
+            with context.pipe(launch, self._mapper, self._read, self._plan.map_cut) as printed:
                 batches = _counted(printed, attempt.counters, names.MAP_OUTPUT_RECORDS)
                 if not context.job.reducers:
                     self._write_part(attempt, batches)
@@ -62,15 +72,18 @@ class Tasks:
     def reduce(self, attempt: Attempt, partition: Partition, merger: Merger) -> None:
         counters = attempt.counters
         counters.add(names.REDUCE_INPUT_RECORDS, partition.records)
-        merged = self._merged(attempt, partition, merger)
         if not self._reducer:
             counters.add(names.REDUCE_OUTPUT_RECORDS, partition.records)
+            merged = self._merged(attempt, partition, merger)
             self._write_part(attempt, (Batch(p.lines, p.key_lengths, self._final_separator) for p in merged))
             return
-        stdin = (Chunk(pieces.lines.data) for pieces in merged)
+
+        def stdin(reader: Attempt) -> Iterator[Chunk]:
+            return (Chunk(pieces.lines.data) for pieces in self._merged(reader, partition, merger))
+
         with (
             self._context.launch(attempt) as launch,
-            self._context.pipe(launch, self._reducer, stdin, self._plan.reduce_cut, self._output_block_size) as printed,
+            self._context.pipe(launch, self._reducer, stdin, self._plan.reduce_cut) as printed,
         ):
             # Hadoop runs a reducer that has no input, but drops its output and its counters.
             batches = (batch for batch in printed if partition.records)
@@ -78,15 +91,14 @@ class Tasks:
         if not partition.records:
             counters.drop_those_of_scripts()
 
-    def _read(self, attempt: Attempt, split: Split) -> Iterator[Chunk]:
+    def _read(self, attempt: Attempt) -> Iterator[Chunk]:
+        split = attempt.task.split
+        assert split
         for lines in read_lines(split, self._context.settings.max_record):
             attempt.counters.add(names.MAP_INPUT_RECORDS, lines.records)
             yield lines.chunk
             attempt.progress = lines.progress
         attempt.counters.add(names.BYTES_READ, split.length)
-
-    def _output_block_size(self) -> int:
-        return min(2 * MIB, self._context.budget.batch_size())
 
     def _spill(self, attempt: Attempt, batch: Batch) -> Spill:
         size, framing = serialized_size(batch)
@@ -99,26 +111,39 @@ class Tasks:
     def _combine(self, launch: Launch, combiner: Program, partition: Partition) -> Partition:
         context, counters = self._context, launch.attempt.counters
         counters.add(names.COMBINE_INPUT_RECORDS, partition.records)
-        merged = context.budget.merger(context.settings.slots).merge(partition.runs)
-        stdin = (Chunk(each.pieces.lines.data) for each in merged)
+        # A few maps are enough to show a combiner that changes keys. Whole-line keys change by nature.
+        checks_keys = launch.attempt.task.number < _MAPS_CHECKED and self._plan.map_cut != WHOLE_LINE
+        read_keys: list[Hashes] = []
+        printed_keys: list[Hashes] = []
+
+        def stdin(_: Attempt) -> Iterator[Chunk]:
+            for pieces, _groups in context.budget.merger(context.settings.slots).merge(partition.runs):
+                if checks_keys:
+                    read_keys.append(text_hashes(pieces.keys))
+                yield Chunk(pieces.lines.data)
+
         run = RunAsPrinted(self._plan.sorting, context.budget.store)
-        with context.pipe(launch, combiner, stdin, self._plan.reduce_cut, self._output_block_size) as printed:
+        with context.pipe(launch, combiner, stdin, self._plan.reduce_cut) as printed:
             for batch in _counted(printed, counters, names.COMBINE_OUTPUT_RECORDS):
                 counters.add(names.MATERIALIZED_BYTES, sum(serialized_size(batch)))
                 run.add(batch.laid_out(self._final_separator))
+                if checks_keys and not printed_keys:
+                    printed_keys.append(text_hashes(batch.keys))
+        if printed_keys and not _all_among(printed_keys[0], np.concatenate(read_keys)):
+            context.listener.warning(_CHANGED_KEYS, COMBINER_KEYS)
         if not run.in_order:
-            context.listener.warning(
-                "The combiner prints keys out of order, and Hadoop does not sort them again, so the reducer "
-                "may meet a key more than once: print keys in the order they were read."
-            )
+            context.listener.warning(_UNORDERED_KEYS, COMBINER_KEYS)
         return run.finish()
 
     def _merged(self, attempt: Attempt, partition: Partition, merger: Merger) -> Iterator[Pieces]:
-        last_key = None
+        last_key, hot_keys = None, HotKeys()
         for pieces, groups in merger.merge(partition.runs):
             attempt.raise_if_stopped()
             attempt.counters.add(names.REDUCE_INPUT_GROUPS, groups - (pieces.keys.item(0) == last_key))
             last_key = pieces.keys.item(-1)
+            if self._context.listener.wants_hot_keys:
+                hot_keys.add(pieces.lines, self._plan.grouping_keys(pieces))
+                attempt.hot_keys = hot_keys.hottest()
             yield pieces
             attempt.progress += len(pieces.lines.data)
 
@@ -129,8 +154,14 @@ class Tasks:
         folder = self._context.staging.attempt_folder(attempt.id)
         os.makedirs(folder, exist_ok=True)
         path = f"{folder}/part-{attempt.task.number:05d}{self._plan.output.suffix}"
-        self._plan.output.write(path, itertools.chain([first] if first else [], batches))
+        with naming(path):
+            self._plan.output.write(path, itertools.chain([first] if first else [], batches))
         attempt.counters.add(names.BYTES_WRITTEN, os.path.getsize(path))
+
+
+def _all_among(hashes: Hashes, others: Hashes) -> bool:
+    others.sort()
+    return bool((others.take(others.searchsorted(hashes), mode="clip") == hashes).all())
 
 
 def _counted(batches: Iterable[Batch], counters: Counters, key: Key) -> Iterator[Batch]:

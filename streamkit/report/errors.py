@@ -4,7 +4,7 @@ import errno
 
 from streamkit.job.events import JobFailed
 from streamkit.report.failure import describe
-from streamkit.report.text import printable
+from streamkit.report.text import plural, printable
 
 _ADVICE = {
     errno.ENOSPC: "Free some space, or move the scratch folder with -D streamkit.scratch=FOLDER.",
@@ -15,9 +15,12 @@ _ADVICE = {
 
 def explain(error: BaseException) -> str:
     if isinstance(error, JobFailed):
-        message = describe(error.failure)
+        described = describe(error.failure, 1) if error.stderr_was_shown else describe(error.failure)
+        message = f"The job failed after {plural(error.attempts, 'attempt')} at one task. {described}"
     elif isinstance(error, MemoryError):
         message = "The runner ran out of memory. Lower its budget, as in -D streamkit.memory=128M."
+    elif isinstance(error, RuntimeError) and "new thread" in str(error):
+        message = "The system allows no more threads. Raise `ulimit -u` or `ulimit -v`, or use fewer workers."
     elif isinstance(error, OSError) and error.strerror:
         place = f": {error.filename}" if error.filename else ""
         message = f"{error.strerror}{place}. {_ADVICE.get(error.errno or 0, '')}".rstrip()

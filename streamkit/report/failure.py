@@ -6,23 +6,38 @@ import textwrap
 from streamkit.job.events import Failure
 
 _STDERR_LINES = 25
+_LONGEST_LINE = 500
 
 
-def describe(failure: Failure) -> str:
-    lines = [f"The {failure.role} `{failure.command}` {_what_happened(failure)}."]
-    lines += [f"  attempt  {failure.attempt}", f"  input    {failure.source}"]
-    if tail := failure.stderr.splitlines()[-_STDERR_LINES:]:
-        lines += ["  Its stderr ends:", textwrap.indent("\n".join(tail), "    ")]
-    return "\n".join(lines)
+def describe(failure: Failure, stderr_lines: int = _STDERR_LINES) -> str:
+    culprit = failure.culprit
+    facts = {
+        "step": failure.step,
+        "attempt": failure.attempt,
+        "input": failure.source,
+        "record": culprit and f"{culprit.path}, line {culprit.line}: {culprit.text}",
+        "stderr": failure.log,
+        "replay": failure.replay,
+    }
+    lines = [f"The {failure.role} `{failure.command}` {what_happened(failure)}."]
+    lines += [f"  {name:8}{fact}" for name, fact in facts.items() if fact]
+    if tail := failure.stderr.splitlines()[-stderr_lines:]:
+        shortened = (line[:_LONGEST_LINE] + "..." * (len(line) > _LONGEST_LINE) for line in tail)
+        lines.append(textwrap.indent("\n".join(shortened), "  | ", lambda _: True))
+    return "\n".join([*lines, f"Fix: {failure.advice}"] if failure.advice else lines)
 
 
-def _what_happened(failure: Failure) -> str:
+def what_happened(failure: Failure) -> str:
     if failure.reason == "start":
         return f"could not be started: {failure.detail}"
     if failure.reason == "timeout":
-        return f"was killed after {failure.detail} s without reading, printing or reporting"
+        return f"timed out: it neither read, printed nor reported for {failure.detail} s"
     if failure.reason == "unread":
         return "exited before it had read its input"
-    if -failure.exit_code in set(signal.Signals):
-        return f"was killed by {signal.Signals(-failure.exit_code).name}"
-    return f"exited with code {failure.exit_code}"
+    if failure.reason == "other":
+        return f"failed: {failure.detail}"
+    names = {number.value: number.name for number in signal.Signals}
+    if failure.exit_code < 0:
+        return f"was killed by {names.get(-failure.exit_code, f'signal {-failure.exit_code}')}"
+    by_shell = f", as a shell reports {names[failure.exit_code - 128]}" if failure.exit_code - 128 in names else ""
+    return f"exited with code {failure.exit_code}{by_shell}"

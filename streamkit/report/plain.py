@@ -3,7 +3,8 @@
 import sys
 import threading
 
-from streamkit.job.events import Listener, Phase
+from streamkit.job.events import Failure, Listener, Phase, StepResult
+from streamkit.report.failure import describe
 from streamkit.report.text import plural, printable
 from streamkit.units import MIB, format_size
 
@@ -15,11 +16,24 @@ class PlainReporter(Listener):
         self._brief = brief
         self._verbose = verbose
         self._lock = threading.Lock()
-        self._warned: set[str] = set()
+        self.warnings: dict[str, str] = {}  # by topic
+        self.steps: list[StepResult] = []
+        self.first_failure: Failure | None = None
 
     def say(self, text: str) -> None:
         with self._lock:
             print(printable(text), file=sys.stderr, flush=True)
+
+    def note(self, text: str) -> None:
+        self.say(text)
+
+    def step_started(self, result: StepResult) -> None:
+        self.steps.append(result)
+
+    def attempt_failed(self, failure: Failure) -> None:
+        if not self.first_failure:
+            self.first_failure = failure
+            self.say(f"An attempt failed, and the job goes on. {describe(failure)}")
 
     def phase_started(self, step: str, phase: Phase) -> None:
         if phase.total >= _WORTH_A_LINE or not self._brief:
@@ -27,8 +41,8 @@ class PlainReporter(Listener):
 
     def warning(self, text: str, topic: str = "") -> None:
         with self._lock:
-            is_new = (topic or text) not in self._warned
-            self._warned.add(topic or text)
+            is_new = (topic or text) not in self.warnings
+            self.warnings.setdefault(topic or text, text)
         if is_new:
             self.say(f"warning: {text}")
 
@@ -42,11 +56,3 @@ class PlainReporter(Listener):
 
     def close(self) -> None:
         """Give the terminal back."""
-
-
-def choose_reporter(verbose: bool, brief: bool = False) -> PlainReporter:
-    if not sys.stderr.isatty():
-        return PlainReporter(verbose, brief)
-    from streamkit.report.live import LiveReporter
-
-    return LiveReporter(verbose)

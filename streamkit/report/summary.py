@@ -1,8 +1,11 @@
 """The few lines that close a run."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from streamkit.job import counters as names
+from streamkit.job.events import StepResult
 from streamkit.job.summary import StepSummary, Summary
 from streamkit.report.text import plural
 from streamkit.units import format_size
@@ -10,6 +13,8 @@ from streamkit.units import format_size
 
 def summary_text(summary: Summary) -> str:
     lines = [line for step in summary.steps for line in _step_lines(step)]
+    runs = [run for step in summary.steps for run in step.runs]
+    lines += closing_remarks(runs)
     return "\n".join([*lines, f"Done in {summary.seconds:.1f} s" + (f": {summary.output}" if summary.output else "")])
 
 
@@ -26,3 +31,26 @@ def _step_lines(step: StepSummary) -> Iterator[str]:
         yield f"  the combiner saved {format_size(saved)} of {format_size(before)} shuffled ({saved / before:.0%})"
     for (group, name), value in counters.of_scripts().items():
         yield f"  {group}, {name}: {value:,}"
+
+
+def closing_remarks(runs: Sequence[StepResult]) -> Iterator[str]:
+    for run, skew in islice(((run, skew) for run in runs if (skew := skew_of(run))), 1):
+        yield f"{run.name}: {skew} A report shows the hottest keys."
+    attempts = [attempt for run in runs for attempt in run.attempts]
+    if failed := sum(attempt.outcome == "failed" for attempt in attempts):
+        yield f"{plural(failed, 'attempt')} failed on the way."
+    if logs := [attempt.log for attempt in attempts if attempt.log]:
+        yield f"{plural(len(logs), 'attempt')} wrote to stderr (verbose mode shows it live): {os.path.dirname(logs[0])}"
+
+
+def skew_of(step: StepResult) -> str | None:
+    """Say so if one reducer had three times the input of the others' mean."""
+    reducers = step.reducers
+    if len(reducers) < 2:
+        return None
+    largest, total = max(reducers, key=lambda attempt: attempt.size), sum(attempt.size for attempt in reducers)
+    is_small = largest.counters[names.REDUCE_INPUT_RECORDS] < 10_000 and largest.ended - largest.started < 1
+    if is_small or largest.size <= 3 * (total - largest.size) / (len(reducers) - 1):
+        return None
+    share = largest.size / total
+    return f"Skew: reducer {largest.number} of {len(reducers)} had {share:.0%} of the input, and held up the job."

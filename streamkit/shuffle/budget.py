@@ -30,6 +30,10 @@ class Budget:
         stored = self.store.bytes_stored
         return min(max(min(MIB + stored, 8 * MIB), isqrt(stored * 128 * KIB)), self._largest_batch)
 
+    def output_block_size(self) -> int:
+        """For what needs no sorting."""
+        return min(2 * MIB, self._largest_batch)
+
     def merger(self, at_once: int) -> Merger:
         """A merger for each of that many tasks that run side by side."""
         # Two spare ranges keep the threads busy while a reader stalls.

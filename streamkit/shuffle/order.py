@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from streamkit.job.keyspec import KeySpec
+from streamkit.job.traps import MISSING_FIELD
 from streamkit.shuffle.batch import Batch
 from streamkit.shuffle.fields import KeyFields, Selection
 from streamkit.shuffle.strings import Flags, Ints, Spans, Strings, join
@@ -20,7 +21,7 @@ _LONGEST_SHORT = 125  # integer digits that one header byte can count
 class KeyFieldOrder:
     """KeyFieldBasedComparator's order. `warn` hears of keys on which Hadoop's order is unreliable."""
 
-    def __init__(self, specs: Sequence[KeySpec], separator: bytes, warn: Callable[[str], None]) -> None:
+    def __init__(self, specs: Sequence[KeySpec], separator: bytes, warn: Callable[[str, str], None]) -> None:
         self._specs = specs
         self._separator = separator
         self._warn = warn
@@ -34,14 +35,16 @@ class KeyFieldOrder:
         if selection.missing.any():
             self._warn(
                 f"Some keys have no field {spec.first_field} to sort by. Here they come first, or last "
-                "under r, but Hadoop's order is unreliable there: print that field in every key."
+                "under r, but Hadoop's order is unreliable there: print that field in every key.",
+                MISSING_FIELD,
             )
         if spec.numeric:
             column, odd = encode_numbers(selection, self._separator[0])
             if odd:
                 self._warn(
                     f"Field {spec.first_field} is sorted as a number but is not always a plain decimal. Here "
-                    "its leading number counts, but Hadoop's order is unreliable there: print numbers like -12.5."
+                    "its leading number counts, but Hadoop's order is unreliable there: print numbers like -12.5.",
+                    "odd number",
                 )
         else:
             column = _encode_text(selection)

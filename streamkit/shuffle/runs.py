@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamkit.errors import DataError
+from streamkit.errors import DataError, naming
 from streamkit.shuffle.strings import Bytes, Ints, Spans, Strings
 
 PAGE = 16 << 10  # runs are read in multiples of about this, and no piece of many records is longer
@@ -93,7 +93,7 @@ class Stored:
     def move_to(self, path: Path) -> None:
         self.path = str(path)
         weakref.finalize(self, _remove, self.path).atexit = False
-        with path.open("wb") as file:
+        with naming(self.path), path.open("wb") as file:
             for region in self._regions:
                 file.write(region.data)
         self._regions = []

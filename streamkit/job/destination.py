@@ -1,0 +1,64 @@
+"""A job's output folder, which appears whole or not at all, on any file system."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from posixpath import basename, dirname, join
+
+from streamkit.errors import LaunchError
+from streamkit.job.backend import Files
+
+_OF_A_JOB = re.compile(r"_SUCCESS|part-(?:[mr]-)?\d{5,}(?:\.\w+)?|\.(?:_SUCCESS|part-[\w.-]+)\.crc")
+
+
+class Destination:
+    def __init__(
+        self, files: Files, path: str, overwrite: bool, needed: Callable[[], Iterable[tuple[str, str]]]
+    ) -> None:
+        """`needed` gives what must not be overwritten, each as words for it and a path."""
+        self._files = files
+        self._overwrite = overwrite
+        self.path = files.resolve(path) if overwrite else path
+        names = files.names_in(self.path)
+        if names is not None and overwrite:
+            for what, other in needed():
+                self._refuse_holding(what, other)
+        self._refuse_unless_replaceable(names)
+
+    def beside(self, purpose: str) -> str:
+        """A hidden name next to the output."""
+        return join(dirname(self.path), f".{basename(self.path)[:150]}.{purpose}")
+
+    def publish(self, folder: str) -> None:
+        """Rename a finished folder into place. An earlier output goes only once the new one is there."""
+        while not self._files.move(folder, self.path):
+            if self._files.names_in(folder) is None:
+                raise LaunchError(f"The result was removed from {folder} before it could be moved to {self.path}.")
+            self._refuse_unless_replaceable(self._files.names_in(self.path))
+            old = self.beside(f"replaced-{os.urandom(6).hex()}")
+            try:
+                if self._files.move(self.path, old) and self._files.move(folder, self.path):
+                    return
+            finally:
+                # Fails, as it should, if this run's output or a rival's has taken the place.
+                if not self._files.move(old, self.path):
+                    self._files.remove(old)
+
+    def _refuse_holding(self, what: str, path: str) -> None:
+        inside = self.path.rstrip("/") + "/"
+        link_itself = join(self._files.resolve(dirname(path)), basename(path))
+        if any(f"{each}/".startswith(inside) for each in (self._files.resolve(path), link_itself)):
+            raise LaunchError(f"The output {self.path} will not be overwritten, since it holds {what} ({path}).")
+
+    def _refuse_unless_replaceable(self, names: list[str] | None) -> None:
+        if names is None:
+            return
+        if not self._overwrite:
+            raise LaunchError(
+                f"The output {self.path} already exists. Choose another, or replace it with --overwrite "
+                "(for `streaming`, -D streamkit.overwrite=true)."
+            )
+        for name in names:
+            if not _OF_A_JOB.fullmatch(name):
+                fault = f"it holds {name}" if name else "it is a file"
+                raise LaunchError(f"{self.path} will not be overwritten: {fault}, so it is not just a job's output.")
