@@ -10,8 +10,8 @@ BOM = b"\xef\xbb\xbf"
 
 
 def flush(counts):
-    del counts[b""]
-    sys.stdout.buffer.writelines(b"%s\t%d\n" % pair for pair in counts.items())
+    del counts[""]
+    sys.stdout.buffer.write("".join([f"{word}\t{count}\n" for word, count in counts.items()]).encode("latin-1"))
     counts.clear()
 
 
@@ -21,7 +21,8 @@ def main():
     stdin = sys.stdin.buffer
     block = stdin.read(len(BOM)).replace(BOM, b"") + stdin.readline()
     while block:
-        counts.update(block.translate(BLANKS_TO_SPACES).split(b" "))
+        # Latin-1 gives each byte a character, so any text passes unchanged, and strings count faster.
+        counts.update(block.translate(BLANKS_TO_SPACES).decode("latin-1").split(" "))
         if len(counts) > 500000:
             flush(counts)
         block = stdin.read(1 << 15) + stdin.readline()

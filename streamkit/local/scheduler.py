@@ -41,7 +41,7 @@ class Workers:
     def __init__(self, count: int, slots: int) -> None:
         self.count = count
         self.is_cancelled = False
-        self.free: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self.free: queue.PriorityQueue[int] = queue.PriorityQueue()
         self._slots = slots
         for slot in range(slots):
             self.free.put(slot)

@@ -26,7 +26,7 @@ from streamkit.shuffle.runs import Pieces
 from streamkit.shuffle.sizes import serialized_size
 
 _PART_END_BYTES = 6  # Hadoop closes each partition of a map's output with a marker and a checksum
-_MAPS_CHECKED = 3
+_MAPS_CHECKED = 2
 _CHANGED_KEYS = (
     "The combiner prints keys that it did not read, and Hadoop neither sorts nor partitions them again: "
     "keep the keys as they are, and change them in the reducer."
