@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: demo test lint bench setup clean
+HADOOP := build/hadoop
+WITH_HADOOP := HADOOP_HOME="$(CURDIR)/$(HADOOP)" PATH="$(CURDIR)/$(HADOOP)/bin:$$PATH"
+
+.PHONY: hadoop test-hadoop demo test lint bench setup clean
 
 demo: $(READY)
 	rm -rf build/demo
@@ -11,7 +14,15 @@ demo: $(READY)
 	sort -k2,2nr build/demo/part-00000 | head -5
 
 test: lint
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --ignore tests/live
+
+hadoop: $(HADOOP)/bin/hadoop
+
+$(HADOOP)/bin/hadoop: $(wildcard tests/live/hadoop/*)
+	tests/live/hadoop/install $(HADOOP)
+
+test-hadoop: $(READY) hadoop
+	$(WITH_HADOOP) $(BIN)/pytest -q -rs -n 2 --dist loadgroup tests/live
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -19,7 +30,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 bench: $(READY)
-	$(BIN)/python -m benchmarks $(ONLY)
+	$(WITH_HADOOP) $(BIN)/python -m benchmarks $(ONLY)
 
 setup: $(READY)
 

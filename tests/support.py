@@ -15,7 +15,7 @@ FIXTURES = ROOT / "fixtures"
 
 def streamkit(*arguments, stdin=b"", code=0, **options):
     """Run the command and check its exit code. Its stderr comes back as text."""
-    done = subprocess.run(["streamkit", *map(str, arguments)], input=stdin, capture_output=True, timeout=120, **options)
+    done = subprocess.run(["streamkit", *map(str, arguments)], input=stdin, capture_output=True, timeout=300, **options)
     done.stderr = done.stderr.decode()
     assert done.returncode == code, done.stderr
     assert f'File "{ROOT / "streamkit"}/cli' not in done.stderr

@@ -15,6 +15,7 @@ MAY_IMPORT = {
     "shuffle": BASE | {"job"},
     "formats": BASE | {"job", "shuffle"},
     "local": BASE | {"job", "shuffle", "formats"},
+    "cluster": BASE | {"job"},
     "report": BASE | {"job"},
 }
 

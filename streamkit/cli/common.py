@@ -1,14 +1,13 @@
 """What the commands that take a job folder have in common."""
 
 import json
-import shlex
+import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
-    from streamkit.job.model import Step
     from streamkit.job.summary import Summary
     from streamkit.report.plain import PlainReporter
 
@@ -44,13 +43,9 @@ json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="P
 verbose_option: Decorator = click.option("-v", "--verbose", is_flag=True, help="Show the scripts' stderr as they run.")
 
 
-def print_commands(program: list[str], commands: Iterable[tuple["Step", list[str]]]) -> None:
-    for step, arguments in commands:
-        note = f" (round 1 of {'at most ' * bool(step.until)}{step.rounds})" if step.is_loop else ""
-        carried = f"; {', '.join(step.carry)} would come from counters" if step.carry else ""
-        click.echo(
-            f"# {step.name}{note}{carried}\n{shlex.join([*program, *arguments])}".encode(errors="surrogateescape")
-        )
+def print_commands(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(os.fsencode(line))
 
 
 def print_summary(summary: "Summary", reporter: "PlainReporter", as_json: bool) -> None:

@@ -16,6 +16,7 @@ from streamkit.errors import StreamkitError
 COMMANDS = {
     "new": "Write a working job to start from.",
     "run": "Run a job folder on this machine.",
+    "submit": "Run a job folder on a Hadoop cluster.",
     "jobs": "List the bundled jobs.",
     "streaming": "Run a `mapred streaming` command line on this machine.",
     "sort": "Sort stdin to stdout as Hadoop's shuffle does.",

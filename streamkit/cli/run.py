@@ -58,10 +58,10 @@ def command(
     properties |= {f"streamkit.{name}": value for name, value in settings.items() if value}
     options = Options(reducers, properties, overwrite, resume)
     tune_this_process()
-    from streamkit.local.run import planned_commands, run_job
+    from streamkit.local.run import commands_for, run_job
 
     if dry_run:
-        common.print_commands(["streamkit", "streaming"], planned_commands(loaded, inputs, output or "output", options))
+        common.print_commands(commands_for(loaded, inputs, output or "output", options))
         return
     with (
         reporting(loaded.name, verbose, report) as reporter,

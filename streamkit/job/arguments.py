@@ -25,7 +25,6 @@ class Options:
     resume: bool = False
     python: str | None = None
     archives: list[str] = field(default_factory=list)  # as -archives takes them
-    generic: list[str] = field(default_factory=list)  # such as -fs and its value
     library: str | None = None  # the path of the task library's zip, if the job uses it
 
 
@@ -55,11 +54,10 @@ def step_arguments(
     side: Mapping[str, str],
     output: str,
 ) -> list[str]:
-    """`inputs` are patterns, and `side` has the URIs of earlier outputs."""
+    """`inputs` are patterns, and `side` has the paths of earlier outputs."""
     files = [file_uri(str(job.folder / name), name) for name in job.files]
     files += [file_uri(options.library, LIBRARY_ZIP)] if options.library else []
-    files += [f"{uri}#{link}" for link, uri in side.items()]
-    arguments = list(options.generic)
+    arguments = []
     for flag, entries in (("-files", files), ("-archives", options.archives)):
         arguments += [flag, ",".join(entries)] if entries else []
     for name, value in properties.items():
@@ -68,14 +66,17 @@ def step_arguments(
     for pattern in inputs:
         arguments += ["-input", pattern]
     arguments += ["-output", output]
+    for link, path in side.items():
+        # Unlike -files, this takes a path of the cluster as it is.
+        arguments += ["-cacheFile", f"{quote(path, safe='/:@', errors='surrogateescape')}#{link}"]
     reducers = reducers_of(job, step, options)
     for role, words in step.commands.items():
         if reducers or role == "mapper":
             arguments += [f"-{role}", command_line(words, job.folder, options.python)]
     if step.ordering and reducers:
         arguments += ["-partitioner", classes.KEY_FIELD_PARTITIONER]
-    path = ":".join(filter(None, [".", options.library and LIBRARY_ZIP, properties.get("PYTHONPATH")]))
-    return [*arguments, "-numReduceTasks", str(reducers), "-cmdenv", f"PYTHONPATH={path}"]
+    modules = ":".join(filter(None, [".", options.library and LIBRARY_ZIP, properties.get("PYTHONPATH")]))
+    return [*arguments, "-numReduceTasks", str(reducers), "-cmdenv", f"PYTHONPATH={modules}"]
 
 
 def sets_split_size(properties: Mapping[str, str]) -> bool:

@@ -24,9 +24,6 @@ class Files(Protocol):
     def resolve(self, path: str) -> str:
         """With symbolic links followed."""
 
-    def uri(self, path: str) -> str:
-        """The path as -files must name it."""
-
     def move(self, source: str, target: str) -> bool:
         """Rename, making parent folders, unless the target exists. Says whether it did."""
 

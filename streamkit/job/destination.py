@@ -7,6 +7,7 @@ from posixpath import basename, dirname, join
 
 from streamkit.errors import LaunchError
 from streamkit.job.backend import Files
+from streamkit.job.paths import SCHEME
 
 _OF_A_JOB = re.compile(r"_SUCCESS|part-(?:[mr]-)?\d{5,}(?:\.\w+)?|\.(?:_SUCCESS|part-[\w.-]+)\.crc")
 
@@ -45,9 +46,9 @@ class Destination:
                     self._files.remove(old)
 
     def _refuse_holding(self, what: str, path: str) -> None:
-        inside = self.path.rstrip("/") + "/"
-        link_itself = join(self._files.resolve(dirname(path)), basename(path))
-        if any(f"{each}/".startswith(inside) for each in (self._files.resolve(path), link_itself)):
+        inside = SCHEME.sub("", self.path).rstrip("/") + "/"
+        link_itself = join(self._files.resolve(dirname(path) or "."), basename(path))
+        if any(f"{SCHEME.sub('', each)}/".startswith(inside) for each in (self._files.resolve(path), link_itself)):
             raise LaunchError(f"The output {self.path} will not be overwritten, since it holds {what} ({path}).")
 
     def _refuse_unless_replaceable(self, names: list[str] | None) -> None:

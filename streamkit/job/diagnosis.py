@@ -4,14 +4,14 @@ import os
 import re
 import shutil
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from streamkit.job.aliases import NEW_NAMES
 from streamkit.job.conf import variable_name
 from streamkit.job.events import Failure
 from streamkit.job.flags import split_command
-from streamkit.job.streaming import StreamingJob
+from streamkit.job.paths import Shipped
 from streamkit.job.traps import shell_advice
 
 _PYTHON_2 = re.compile(
@@ -22,12 +22,12 @@ _NOT_THERE = re.compile(r"No such file|[Cc]an(not|'t) open|not found|ENOENT")
 
 
 class _Case:
-    def __init__(self, failure: Failure, job: StreamingJob) -> None:
+    def __init__(self, failure: Failure, files: Sequence[Shipped], job_folder: Path | None) -> None:
         self.failure = failure
-        self.job = job
+        self.job_folder = job_folder
         self.words = split_command(failure.command)
-        self.home = job.folder or Path.cwd()
-        self.shipped = {entry.name: Path(entry.path) for entry in reversed(job.files)}
+        self.home = job_folder or Path.cwd()
+        self.shipped = {entry.name: Path(entry.path) for entry in reversed(files)}
         paths = (self.shipped.get(os.path.normpath(word), self.home / word) for word in self.words)
         scripts: dict[int, Path] = {place: path for place, path in enumerate(paths) if _is_text(path)}
         self.script_place = min(scripts, default=-1)
@@ -35,13 +35,13 @@ class _Case:
         self.source = self.script.read_bytes()[: 1 << 20] if self.script else b""
 
     def how_to_ship(self, name: str) -> str:
-        if self.job.folder:
+        if self.job_folder:
             return f'add files = ["{name}"] to job.toml'
         return f"add it to -files {name}, or use -jt local if the job will never see a cluster"
 
 
-def diagnose(failure: Failure, job: StreamingJob) -> str:
-    case = _Case(failure, job)
+def diagnose(failure: Failure, files: Sequence[Shipped], job_folder: Path | None) -> str:
+    case = _Case(failure, files, job_folder)
     return next(filter(None, (rule(case) for rule in _RULES)), "")
 
 
@@ -101,7 +101,7 @@ def _missing_module(case: _Case) -> str | None:
     for path in (folder / name for folder in (case.home, (case.script or case.home).parent) for name in names):
         if path.exists():
             name = os.path.relpath(path, case.home)
-            also = "" if case.job.folder else " with -cmdenv PYTHONPATH=."
+            also = "" if case.job_folder else " with -cmdenv PYTHONPATH=."
             return f"The module {name} is here but was not shipped: {case.how_to_ship(name + also)}."
     if module == "streamkit":
         return "The task library is not shipped by a plain command line: run the job's folder with `streamkit run`."

@@ -59,9 +59,10 @@ class Phase:
 
     kind: Kind
     tasks: int
-    total: int  # in bytes
+    total: int
     done: Callable[[], int]
     status: Callable[[], str]  # the latest that a script reported
+    in_bytes: bool = True  # or else in percent
 
 
 class AttemptRecord(NamedTuple):

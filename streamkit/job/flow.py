@@ -1,6 +1,6 @@
 """The order of a job's steps and the rounds of its loops, for any backend."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
@@ -56,24 +56,11 @@ class Flow:
                 raise
         return self.progress[self.job.steps[-1].name].output
 
-    def first_rounds(self, output: str) -> Iterator[tuple[Step, list[str]]]:
-        """Each step's command line, without running any. Split sizes of later steps are estimates."""
-        sizes = [file.size for file in self.backend.files.list_inputs(self.inputs)]
-        for step in self.job.steps:
-            path = output if step is self.job.steps[-1] else f"{self.work}/{step.name}"
-            map_only = not reducers_of(self.job, step, self.options)
-            splits = split_size.split_properties(sizes, map_only)
-            if map_only and step.inputs != [JOB_INPUT]:
-                splits = split_size.unsplit_properties()
-            yield step, self.arguments(step, Progress(), path, splits)
-            self.progress[step.name] = Progress(1, path)
-
-    def arguments(self, step: Step, progress: Progress, output: str, splits: dict[str, str] | None = None) -> list[str]:
+    def _arguments(self, step: Step, progress: Progress, output: str) -> list[str]:
         """The command line of a step's next round."""
-        inputs = [
-            self.inputs if name == JOB_INPUT else [escape_glob(self.progress[name].output)] for name in step.inputs
-        ]
-        side = {link: self.progress[name].output for link, name in step.side.items()}
+        outputs = {name: self.progress[name].output for name in step.needs}
+        inputs = [self.inputs if name == JOB_INPUT else [escape_glob(outputs[name])] for name in step.inputs]
+        side = {link: outputs[name] for link, name in step.side.items()}
         if progress.rounds and step.feedback:
             side[step.feedback] = progress.output
         elif progress.rounds:
@@ -81,12 +68,9 @@ class Flow:
         patterns = [pattern for some in inputs for pattern in some]
         properties = step_properties(self.job, step, self.options, self._carried(step, progress))
         if not sets_split_size(properties):
-            if splits is None:
-                sizes = [file.size for file in self.backend.files.list_inputs(patterns)]
-                splits = split_size.split_properties(sizes, not reducers_of(self.job, step, self.options))
-            properties |= splits
-        uris = {link: self.backend.files.uri(path) for link, path in side.items()}
-        return step_arguments(self.job, step, self.options, properties, patterns, uris, output)
+            sizes = [file.size for file in self.backend.files.list_inputs(patterns)]
+            properties |= split_size.split_properties(sizes, not reducers_of(self.job, step, self.options))
+        return step_arguments(self.job, step, self.options, properties, patterns, side, output)
 
     def is_done(self, name: str) -> bool:
         return name in self.progress and self.progress[name].is_done
@@ -97,7 +81,7 @@ class Flow:
             number = progress.rounds + 1
             name = f"{step.name}, round {number}" if step.is_loop else step.name
             output = f"{self.work}/{step.name}" + f".{number}" * step.is_loop
-            result = self.backend.run(name, self.arguments(step, progress, output), self.listener)
+            result = self.backend.run(name, self._arguments(step, progress, output), self.listener)
             result.step = step.name
             self.results.append(result)
             for bound in step.require:

@@ -7,6 +7,8 @@ from urllib.parse import unquote
 
 from streamkit.errors import Unsupported, UsageError
 
+SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(//[^/]*|(?=/))")  # with the authority
+
 
 class Shipped(NamedTuple):
     path: str  # absolute
@@ -17,7 +19,7 @@ def local_path(text: str) -> str:
     """Return a path or a `file:` URI as a path, and refuse other file systems."""
     if not text:
         raise UsageError("A path is empty. Look for a stray comma or an unset variable.")
-    if re.match(r"[A-Za-z][A-Za-z0-9+.-]*:/", text) and not text.startswith("file:"):
+    if SCHEME.match(text) and not text.startswith("file:"):
         raise Unsupported(f"The file system of {text}")
     if re.match(r"file:(?!/)", text):
         raise UsageError(f"{text} is not a URI that Hadoop reads. Leave out `file:`, or give the whole path after it.")

@@ -9,12 +9,13 @@ They lie in a hidden folder beside the output, with state.json:
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 
-from streamkit.errors import UsageError
+from streamkit.errors import StreamkitError, UsageError
 from streamkit.job.arguments import reducers_of, step_properties
+from streamkit.job.backend import Listed
 from streamkit.job.counters import Counters
-from streamkit.job.destination import Destination
 from streamkit.job.flow import Flow, Progress
 from streamkit.job.model import JOB_INPUT, Job, Step
 from streamkit.job.shipping import scripts_of, shipped_paths
@@ -28,31 +29,30 @@ _OF_THE_RUN = re.compile(
 )
 
 
-def run_to(destination: Destination, flow: Flow, resume: bool) -> None:
-    """Run the job and publish its result, or else keep what was finished."""
-    kept = _KeptSteps(flow, destination.beside("steps"))
-    if resume:
-        kept.restore()
-    try:
-        result = flow.run()
-    except BaseException:
-        kept.save()
-        raise
-    destination.publish(result)
-    kept.discard()
-
-
-class _KeptSteps:
-    def __init__(self, flow: Flow, folder: str) -> None:
+class KeptSteps:
+    def __init__(self, flow: Flow, folder: str | None, inputs: list[Listed]) -> None:
+        """Without a folder, nothing is kept."""
         self._flow = flow
         self._files = flow.backend.files
-        self._folder = folder
+        self._folder = folder or ""
         self._state = f"{folder}/state.json"
-        self._has_stages = len(flow.job.steps) > 1 or flow.job.steps[0].is_loop
+        self._has_stages = bool(folder) and (len(flow.job.steps) > 1 or flow.job.steps[0].is_loop)
         # Taken now, since a script may be edited while the job runs.
-        self._fingerprints = _fingerprints(flow) if self._has_stages else {}
+        self._fingerprints = _fingerprints(flow, inputs) if self._has_stages else {}
 
-    def restore(self) -> None:
+    def run_then(self, publish: Callable[[str], None]) -> None:
+        """Run the job and publish its result, or else keep what was finished."""
+        if self._flow.options.resume:
+            self._restore()
+        try:
+            result = self._flow.run()
+        except BaseException:
+            self._save()
+            raise
+        publish(result)
+        self._discard()
+
+    def _restore(self) -> None:
         flow = self._flow
         state = json.loads(self._files.read(self._state) or '{"version": 1, "steps": {}}')
         if state["version"] > FORMAT_VERSION:
@@ -75,7 +75,7 @@ class _KeptSteps:
                 saved["rounds"], output, counters, saved["until_reported"], saved["is_done"]
             )
 
-    def save(self) -> None:
+    def _save(self) -> None:
         finished = {name: progress for name, progress in self._flow.progress.items() if progress.rounds}
         if not finished or not self._has_stages:
             return
@@ -87,14 +87,14 @@ class _KeptSteps:
                     self._files.move(progress.output, target)
             steps = {name: self._entry(name, progress) for name, progress in finished.items()}
             self._files.write(self._state, json.dumps({"version": FORMAT_VERSION, "steps": steps}).encode())
-        except OSError:
-            self.discard()  # the error that ended the job is the one to tell
+        except (OSError, StreamkitError):
+            self._discard()  # the error that ended the job is the one to tell
             return
         self._flow.listener.note(
             f"The work of {', '.join(finished)} is kept in {self._folder}: --resume goes on from it."
         )
 
-    def discard(self) -> None:
+    def _discard(self) -> None:
         if self._has_stages:
             self._files.remove(self._folder)
 
@@ -108,11 +108,11 @@ class _KeptSteps:
         }
 
 
-def _fingerprints(flow: Flow) -> dict[str, str]:
+def _fingerprints(flow: Flow, inputs: list[Listed]) -> dict[str, str]:
     """A step's covers those of the steps that it reads."""
     job, options = flow.job, flow.options
     contents = {path: _content(path) for path in shipped_paths(job, job.files)}
-    known = {JOB_INPUT: json.dumps(flow.backend.files.list_inputs(flow.inputs))}
+    known = {JOB_INPUT: json.dumps(inputs)}
     for step in job.steps:
         properties = step_properties(job, step, options, {})
         facts = [

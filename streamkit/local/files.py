@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
 
 from streamkit.errors import StreamkitError
 from streamkit.formats.listing import list_inputs
@@ -29,9 +28,6 @@ class LocalFiles:
 
     def resolve(self, path: str) -> str:
         return os.path.realpath(path)
-
-    def uri(self, path: str) -> str:
-        return f"file://{quote(path, errors='surrogateescape')}"
 
     def move(self, source: str, target: str) -> bool:
         if os.path.lexists(target):

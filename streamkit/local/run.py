@@ -10,12 +10,13 @@ from streamkit.formats.codecs import codec_of
 from streamkit.job.arguments import Options
 from streamkit.job.conf import Conf
 from streamkit.job.destination import Destination
+from streamkit.job.dry_run import planned_commands
 from streamkit.job.events import Listener
 from streamkit.job.flow import Flow
 from streamkit.job.library import library_for
-from streamkit.job.model import Job, Step
+from streamkit.job.model import Job
 from streamkit.job.paths import local_path
-from streamkit.job.resume import run_to
+from streamkit.job.resume import KeptSteps
 from streamkit.job.summary import Summary
 from streamkit.local.backend import LocalBackend
 from streamkit.local.files import LocalFiles, make_holder
@@ -43,7 +44,7 @@ def run_job(
             destination = Destination(files, os.path.abspath(local_path(output)), overwrite, lambda: _needed(flow))
             refuse_misread(patterns, conf)
             flow.work = str(make_holder(destination.path, scratch))
-            run_to(destination, flow, options.resume)
+            KeptSteps(flow, destination.beside("steps"), files.list_inputs(patterns)).run_then(destination.publish)
             return Summary.of(flow, destination.path, time.monotonic() - started)
         refuse_misread(patterns, conf)
         result = flow.run()
@@ -60,14 +61,11 @@ def _needed(flow: Flow) -> Iterator[tuple[str, str]]:
     yield from (("the input", file.path) for file in flow.backend.files.list_inputs(flow.inputs))
 
 
-def planned_commands(job: Job, inputs: Sequence[str], output: str, options: Options) -> list[tuple[Step, list[str]]]:
-    conf = _job_wide_conf(job, options)
+def commands_for(job: Job, inputs: Sequence[str], output: str, options: Options) -> Iterator[str]:
     options = replace(options, library=library_for(job, None))
-    path = Path(output).absolute()
-    with Resources(Settings.read(conf)) as resources:
-        backend = LocalBackend(resources, LocalFiles(conf), job.folder)
-        flow = Flow(job, options, input_patterns(inputs, None), f"{path}-steps", backend, Listener())
-        return list(flow.first_rounds(str(path)))
+    patterns = input_patterns(inputs, None)
+    sizes = [file.size for file in LocalFiles(_job_wide_conf(job, options)).list_inputs(patterns)]
+    return planned_commands(["streamkit", "streaming"], job, options, patterns, sizes, os.path.abspath(output))
 
 
 def read_parts(folder: Path) -> Iterator[bytes]:

@@ -139,7 +139,7 @@ class _Step:
             failure.attempt, failure.source, failure.log = attempt.id, str(attempt.task), attempt.log
             failure.step = self._name if self._context.job.folder else ""
             failure.stderr = attempt.stderr_tail.decode(errors="replace")
-            failure.advice = diagnose(failure, self._context.job)
+            failure.advice = diagnose(failure, self._context.job.files, self._context.job.folder)
 
     def _mention_idle_cores(self, maps: list[Task], seconds: float) -> None:
         workers = self._resources.workers.count

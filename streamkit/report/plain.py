@@ -37,7 +37,9 @@ class PlainReporter(Listener):
 
     def phase_started(self, step: str, phase: Phase) -> None:
         if phase.total >= _WORTH_A_LINE or not self._brief:
-            self.say(f"{step}: {plural(phase.tasks, phase.kind)} over {format_size(phase.total)}")
+            self.say(
+                f"{step}: {plural(phase.tasks, phase.kind)}" + f" over {format_size(phase.total)}" * phase.in_bytes
+            )
 
     def warning(self, text: str, topic: str = "") -> None:
         with self._lock:

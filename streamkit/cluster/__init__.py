@@ -1,0 +1,1 @@
+"""The backend that runs a job on Hadoop, through the user's own client commands."""

@@ -1,0 +1,119 @@
+"""Running one step on Hadoop."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from streamkit.cluster.client import Client
+from streamkit.cluster.client_log import ClientLog
+from streamkit.cluster.failure import find_failure
+from streamkit.cluster.files import ClusterFiles
+from streamkit.cluster.yarn import Yarn
+from streamkit.errors import StreamkitError
+from streamkit.job.diagnosis import diagnose
+from streamkit.job.events import JobFailed, Kind, Listener, Phase, StepResult
+from streamkit.job.flags import read_flags
+from streamkit.job.model import Job
+from streamkit.job.paths import Shipped
+
+
+class ClusterBackend:
+    def __init__(self, client: Client, yarn: Yarn, files: ClusterFiles, job: Job) -> None:
+        self.files = files
+        self._client = client
+        self._yarn = yarn
+        self._job = job
+        self._lock = threading.Lock()
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._is_cancelled = False
+
+    def run(self, name: str, arguments: Sequence[str], listener: Listener) -> StepResult:
+        started, log, flags = time.monotonic(), ClientLog(), read_flags(arguments)
+        view = _ProgressView(name, log, int(flags["numReduceTasks"][0]), listener)
+        try:
+            exit_code = self._submit(arguments, log, view)
+        finally:
+            view.close()
+        if not exit_code:
+            return StepResult(name, time.monotonic() - started, log.counters)
+        if self._is_cancelled or exit_code < 0:
+            self._kill(log, listener)
+            raise StreamkitError(f"The client of step {name} was stopped.")
+        commands = {role: flags[role][0] for role in ("mapper", "combiner", "reducer") if flags[role]}
+        if not (failure := find_failure(log, self._yarn, commands)):
+            raise StreamkitError(f"Hadoop could not run step {name}:\n{log.complaint()}")
+        failure.step = name
+        shipped = [Shipped(str(self._job.folder / file), file) for file in self._job.files]
+        failure.advice = diagnose(failure, shipped, self._job.folder)
+        raise JobFailed(failure, int(failure.attempt.split("_")[5]) + 1 if failure.attempt.count("_") == 5 else 1)
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._is_cancelled = True
+            for process in self._running:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def _submit(self, arguments: Sequence[str], log: ClientLog, view: "_ProgressView") -> int:
+        # In local mode the tasks run in the client's folder, so it gets an empty one, as on YARN.
+        with tempfile.TemporaryDirectory() as folder:
+            for name in self._job.files:
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            with self._lock:
+                if self._is_cancelled:
+                    return -signal.SIGKILL
+                jar = self._client.streaming_jar
+                process = self._client.start("hadoop", "jar", jar, *arguments, cwd=folder, stderr=subprocess.STDOUT)
+                self._running.add(process)
+            with process:
+                for line in process.stdout or ():
+                    log.add(line.decode(errors="replace").rstrip("\n"))
+                    view.update()
+                with self._lock:
+                    self._running.remove(process)
+        return process.returncode
+
+    def _kill(self, log: ClientLog, listener: Listener) -> None:
+        if log.application:
+            listener.note(f"Killing {log.application}.")
+            if not self._yarn.kill(log.application):
+                listener.warning(f"It may still be running: try `yarn application -kill {log.application}`.")
+
+
+class _ProgressView:
+    """Tells the listener what the log has come to say."""
+
+    def __init__(self, name: str, log: ClientLog, reducers: int, listener: Listener) -> None:
+        self._name = name
+        self._log = log
+        self._reducers = reducers
+        self._listener = listener
+        self._phase: Phase | None = None
+        self._has_told_of_failure = False
+
+    def update(self) -> None:
+        log = self._log
+        if log.url and not self._phase:
+            if log.application:
+                self._listener.note(f"{self._name}: {log.application}, tracked at {log.url}")
+            self._begin("map", log.maps)
+        if self._phase and self._phase.kind == "map" and self._reducers and log.percent["map"] == 100:
+            self._begin("reduce", self._reducers)
+        if log.failed_attempts and not self._has_told_of_failure:
+            self._has_told_of_failure = True
+            self._listener.note(f"{self._name}: {log.failed_attempts[0]} failed, and Hadoop tries again.")
+
+    def close(self) -> None:
+        if self._phase:
+            self._listener.phase_finished(self._name, self._phase)
+
+    def _begin(self, kind: Kind, tasks: int) -> None:
+        self.close()
+        self._phase = Phase(kind, tasks, 100, lambda: self._log.percent[kind], lambda: "", in_bytes=False)
+        self._listener.phase_started(self._name, self._phase)

@@ -1,0 +1,93 @@
+"""Finding and calling the `hadoop`, `mapred` and `yarn` commands."""
+
+import glob
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass, field
+from typing import Any
+
+from streamkit.errors import StreamkitError
+
+_HOMES = ("/usr/lib/hadoop", "/opt/hadoop", "/usr/local/hadoop", "/opt/homebrew/opt/hadoop/libexec")
+_JAR = "hadoop-streaming*.jar"
+_IN_A_HOME = (
+    "share/hadoop/tools/lib",
+    "libexec/share/hadoop/tools/lib",
+    "../hadoop-mapreduce",
+    "../lib/hadoop-mapreduce",
+)
+_OF_DISTRIBUTIONS = (
+    "/usr/lib/hadoop-mapreduce",
+    "/usr/hdp/current/hadoop-mapreduce-client",
+    "/opt/cloudera/parcels/CDH/lib/hadoop-mapreduce",
+)
+
+
+class NoHadoop(StreamkitError):
+    pass
+
+
+@dataclass
+class Client:
+    hadoop: str  # the command's path
+    streaming_jar: str
+    generic: list[str] = field(default_factory=list)  # options that choose the cluster
+    prefix: list[str] = field(default_factory=list)  # a command that runs the others
+    environment: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def find(cls, hadoop: str | None, streaming_jar: str | None) -> "Client":
+        command = _find_command(hadoop)
+        return cls(command, _find_jar(streaming_jar, command))
+
+    def tool(self, name: str) -> str:
+        beside = os.path.join(os.path.dirname(self.hadoop), name)
+        return beside if os.access(beside, os.X_OK) else name
+
+    def start(
+        self, tool: str, *arguments: str, variables: dict[str, str] | None = None, **options: Any
+    ) -> subprocess.Popen[bytes]:
+        """In a session of its own, so that Ctrl-C reaches streamkit alone, which then cleans up in order."""
+        environment = os.environ | {"HADOOP_ROOT_LOGGER": "INFO,console"} | self.environment | (variables or {})
+        environment.pop("PYTHONUNBUFFERED", None)
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        command = [*self.prefix, self.tool(tool), *arguments]
+        return subprocess.Popen(command, env=environment, start_new_session=True, **options)
+
+    def call(
+        self, tool: str, *arguments: str, stdin: bytes = b"", variables: dict[str, str] | None = None
+    ) -> tuple[int, str, str]:
+        """Returns the exit code, stdout and stderr."""
+        with self.start(tool, *arguments, variables=variables, stdin=subprocess.PIPE) as process:
+            try:
+                output, log = process.communicate(stdin)
+            finally:
+                process.kill()
+        return process.returncode, os.fsdecode(output), os.fsdecode(log)
+
+
+def _find_command(given: str | None) -> str:
+    homes = [*filter(None, [os.environ.get("HADOOP_HOME")])]
+    places = (
+        [given, f"{given}/bin/hadoop"] if given else ["hadoop", *(f"{home}/bin/hadoop" for home in (*homes, *_HOMES))]
+    )
+    for place in places:
+        if found := shutil.which(place):
+            return os.path.abspath(found)
+    looked = ", ".join("PATH" if place == "hadoop" else place for place in places)
+    raise NoHadoop(f"No `hadoop` command was found. Looked in: {looked}. Set HADOOP_HOME, or give --hadoop PATH.")
+
+
+def _find_jar(given: str | None, command: str) -> str:
+    homes = [
+        os.path.dirname(os.path.dirname(os.path.realpath(command))),
+        *filter(None, [os.environ.get("HADOOP_HOME")]),
+    ]
+    folders = [os.path.normpath(f"{home}/{place}") for home in dict.fromkeys(homes) for place in _IN_A_HOME]
+    patterns = [glob.escape(given)] if given else [f"{glob.escape(f)}/{_JAR}" for f in (*folders, *_OF_DISTRIBUTIONS)]
+    for pattern in patterns:
+        for jar in sorted(glob.glob(pattern)):
+            if not jar.endswith(("-sources.jar", "-tests.jar")):
+                return os.path.abspath(jar)
+    raise NoHadoop(f"No streaming jar was found. Looked for: {', '.join(patterns)}. Give --streaming-jar PATH.")

@@ -1,0 +1,84 @@
+"""Refusing, before anything is submitted, what would fail on the cluster."""
+
+import ast
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from streamkit.errors import UsageError
+from streamkit.job.arguments import Options
+from streamkit.job.diagnosis import first_line_fault
+from streamkit.job.events import Listener
+from streamkit.job.flags import split_command
+from streamkit.job.model import Job
+from streamkit.job.shipping import LIBRARY_ZIP, command_line, shipped_paths
+from streamkit.units import format_size
+
+MOST_SHIPPED = 100_000_000
+_ON_EVERY_NODE = ("/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/")
+
+
+def inspect(job: Job, options: Options, allow_large: bool, listener: Listener) -> None:
+    sizes = {path: path.stat().st_size for path in shipped_paths(job, job.files)}
+    total = sum(sizes.values())
+    if total > MOST_SHIPPED and not allow_large:
+        largest = max(sizes, key=sizes.__getitem__)
+        raise UsageError(
+            f"The job would ship {format_size(total)} to every node, most of all {largest.relative_to(job.folder)}. "
+            "Move data out of what ships, or confirm with --allow-large."
+        )
+    for fault in (*_bad_names(job), *_bad_values(job, options), *_bad_first_lines(job, options)):
+        raise UsageError(fault)
+    names = [*job.files, *[LIBRARY_ZIP] * bool(options.library)]
+    listener.note(f"Shipping {', '.join(names) or 'nothing'} ({format_size(total)}).")
+    if foreign := sorted(_foreign_imports(job, list(sizes))):
+        listener.warning(
+            f"The job imports {', '.join(foreign)}, from outside the standard library: "
+            "the nodes' Python must have it, or an environment shipped with --archive and named with --python."
+        )
+
+
+def _bad_names(job: Job) -> Iterator[str]:
+    for name in job.files:
+        if character := re.search(r"[^\w./+=@-]", name, re.ASCII):
+            yield f"Hadoop would mangle the {character[0]!r} in the name of {name}. Rename the file."
+
+
+def _bad_values(job: Job, options: Options) -> Iterator[str]:
+    for step in job.steps:
+        for name, value in (step.properties | options.properties).items():
+            if "." not in name and not value:
+                yield f"Hadoop drops {name}, since its value is empty. Give it one."
+            if "." not in name and "${" in value:
+                yield f"Hadoop would substitute for the ${{...}} in {name}. Spell the value another way."
+
+
+def _bad_first_lines(job: Job, options: Options) -> Iterator[str]:
+    for words in (words for step in job.steps for words in step.commands.values()):
+        program = split_command(command_line(words, job.folder, options.python))[0]
+        if os.path.isabs(program) or not (job.folder / program).is_file():
+            continue
+        source = (job.folder / program).read_bytes()
+        if fault := first_line_fault(source, program):
+            yield fault
+        elif match := re.match(rb"#![ \t]*(\S*)[ \t]*(\S*)[ \t]*(\S*)", source):
+            interpreter, first, second = map(os.fsdecode, match.groups())
+            if not interpreter.startswith(_ON_EVERY_NODE):
+                yield f"The #! line of {program} names {interpreter}, which nodes lack. Use /usr/bin/env, or --python."
+            elif interpreter.endswith("/env") and second and not first.startswith("-"):
+                yield f"Linux passes `{first} {second}` in the #! line of {program} as one word. Leave out {second}."
+
+
+def _foreign_imports(job: Job, paths: list[Path]) -> set[str]:
+    imported = set()
+    for path in (path for path in paths if path.suffix == ".py"):
+        try:
+            nodes = list(ast.walk(ast.parse(path.read_bytes())))
+        except (SyntaxError, ValueError):
+            continue  # the nodes' Python may be another version
+        imported |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+        imported |= {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
+    own = {Path(part).stem for path in paths for part in path.relative_to(job.folder).parts}
+    return {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - own - {"streamkit"}

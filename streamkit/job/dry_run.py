@@ -1,0 +1,33 @@
+"""A job's command lines, printed instead of run."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from streamkit.job import split_size
+from streamkit.job.arguments import Options, reducers_of, sets_split_size, step_arguments, step_properties
+from streamkit.job.model import JOB_INPUT, Job, Step
+from streamkit.job.paths import escape_glob
+
+
+def planned_commands(
+    program: list[str], job: Job, options: Options, patterns: Sequence[str], sizes: Sequence[int] | None, output: str
+) -> Iterator[str]:
+    """Each step's first round, under a comment. `sizes` are the inputs', and stand in for those of later steps."""
+    outputs = {step.name: f"{output}-steps/{step.name}" for step in job.steps} | {job.steps[-1].name: output}
+    for step in job.steps:
+        inputs = [p for name in step.inputs for p in (patterns if name == JOB_INPUT else [escape_glob(outputs[name])])]
+        side = {link: outputs[name] for link, name in step.side.items()}
+        properties = dict.fromkeys(step.carry, "0") | step_properties(job, step, options, {})
+        is_map_only = not reducers_of(job, step, options)
+        if not sets_split_size(properties):
+            if is_map_only and (sizes is None or step.inputs != [JOB_INPUT]):
+                properties |= split_size.unsplit_properties()
+            elif sizes is not None:
+                properties |= split_size.split_properties(sizes, is_map_only)
+        yield _comment(step)
+        yield shlex.join([*program, *step_arguments(job, step, options, properties, inputs, side, outputs[step.name])])
+
+
+def _comment(step: Step) -> str:
+    rounds = f" (round 1 of {'at most ' * bool(step.until)}{step.rounds})" if step.is_loop else ""
+    return f"# {step.name}{rounds}" + f"; in a real run, counters set {', '.join(step.carry)}" * bool(step.carry)

@@ -1,0 +1,101 @@
+"""`submit` on HDFS and YARN."""
+
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from streamkit.cluster.client import Client
+from streamkit.cluster.temporary import NoNamespaces, temporary_cluster
+from tests.live.conftest import Cluster
+from tests.support import FIXTURES, assert_same_records, parts, shell, streamkit, write
+
+pytestmark = pytest.mark.xdist_group("yarn")
+
+
+def hidden_leftovers(cluster):
+    return re.findall(rb"/\.\S+", cluster.run("hadoop", "fs", "-ls", "/user/root")[0])
+
+
+def test_wordcount_on_the_clusters_paths(cluster):
+    books = FIXTURES / "wordcount" / "input"
+    cluster.run("hadoop", "fs", "-put", books, "books")
+    _, log = cluster.run("streamkit", "submit", "wordcount", "books", "-o", "new/counts", "-r", "2")
+    assert "tracked at http://" in log
+    assert "the combiner saved" in log
+    cluster.run("hadoop", "fs", "-get", "new/counts", "submit")
+    streamkit("run", "wordcount", books, "-o", "run", "-r", "2")
+    assert parts("submit") == parts("run")
+    again = "streamkit", "submit", "wordcount", "/user/root/new/counts", "-o", "new/counts"
+    assert "already exists" in cluster.run(*again, code=5)[1]
+    assert "holds the input" in cluster.run(*again, "--overwrite", code=5)[1]
+
+
+def test_a_loop_with_the_library_a_sibling_module_and_a_side_file(cluster):
+    arguments = "kmeans", FIXTURES / "kmeans" / "input", "-o"
+    cluster.run("streamkit", "submit", *arguments, "submit", "--local-paths")
+    streamkit("run", *arguments, "run")
+    assert_same_records(b"".join(parts("submit")), b"".join(parts("run")))
+    assert not hidden_leftovers(cluster)
+
+
+def test_a_failure_shows_its_traceback_and_split(cluster):
+    """The client's own configuration is local mode here, so the options alone choose the cluster."""
+    write({"job/job.toml": 'files = ["data/zero"]', "job/data/zero": "0", "in": "1\n"})
+    write({"job/mapper.py": "print(int(input()) / int(open('data/zero').read()))"})
+    properties = dict(
+        re.findall(
+            r"<name>(.*?)</name><value>(.*?)<",
+            shell(f"cat {cluster.client.environment['HADOOP_CONF_DIR']}/core-site.xml").decode(),
+        )
+    )
+    needed = ("mapreduce.application.classpath", "yarn.application.classpath", "yarn.log-aggregation-enable")
+    _, log = cluster.run(
+        *("env", "-u", "HADOOP_CONF_DIR", "streamkit", "submit", "job", "in", "-o", "out", "--local-paths"),
+        *("--resource-manager", "127.0.0.1:8032", "--fs", "hdfs://127.0.0.1:8020", "-D", "mapreduce.map.maxattempts=1"),
+        *(f"-D{name}={properties[name]}" for name in (*needed, "mapreduce.jobhistory.address")),
+        code=1,
+    )
+    for fact in ("exited with code 1", "| Traceback", "| ZeroDivisionError", "/in, bytes 0 to 2", "yarn logs"):
+        assert fact in log
+    assert sorted(os.listdir()) == ["in", "job"]
+
+
+def test_ctrl_c_kills_the_application(cluster):
+    write({"job/mapper.sh": "sleep 600", "in": "a\n"})
+    with cluster.start("streamkit", "submit", "job", "in", "-o", "out", "--local-paths") as client:
+        application = next(m[0] for line in client.stderr if (m := re.search(r"application_\w+", line.decode())))
+        client.send_signal(signal.SIGINT)
+        assert client.wait() == -signal.SIGINT
+    assert b"Final-State : KILLED" in cluster.run("yarn", "application", "-status", application)[0]
+    assert not hidden_leftovers(cluster)
+
+
+def test_without_log_aggregation_it_says_where_the_logs_are():
+    write({"job/mapper.sh": "exit 3", "in": "a\n"})
+    try:
+        with temporary_cluster(Client.find(None, None), 1, {"yarn.log-aggregation-enable": "false"}) as client:
+            command = "streamkit submit job in -o out --local-paths -D mapreduce.map.maxattempts=1"
+            assert "under yarn.nodemanager.log-dirs" in Cluster(client).run(*command.split(), code=1)[1]
+    except NoNamespaces as refusal:
+        pytest.skip(str(refusal))
+
+
+@pytest.mark.usefixtures("cluster")  # for its skip
+def test_a_temporary_cluster_is_private_and_goes_on_ctrl_c():
+    command = ["streamkit", "submit", "sessions", FIXTURES / "sessions" / "input", "-o", "out"]
+    with subprocess.Popen(
+        [*command, "--temporary-cluster", "2", "--keep", "300"], stderr=subprocess.PIPE, text=True
+    ) as runner:
+        try:
+            enter = next(line for line in runner.stderr if "nsenter" in line)
+            assert parts() == parts(FIXTURES / "sessions" / "expected")
+            inside = shell(enter, input=b"yarn node -list; cat /proc/net/dev").decode()
+            assert "Total Nodes:2" in inside
+            assert shell(enter, input=b"readlink /proc/self/ns/net") != shell("readlink /proc/self/ns/net")
+        finally:
+            runner.send_signal(signal.SIGINT)
+    assert not os.listdir(os.environ["TMPDIR"])
+    assert os.environ["TMPDIR"].encode() not in shell("ps -eww -o args")
