@@ -4,11 +4,11 @@ Every task that imports streamkit.task runs this file, so the API is loaded only
 """
 
 __version__ = "0.1.0"
-__all__ = ["JobFailed", "Result", "StreamkitError", "run"]
+__all__ = ["JobFailed", "Report", "Result", "StreamkitError", "check_job", "run"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from streamkit.api import Result, run
+    from streamkit.api import Report, Result, check_job, run
     from streamkit.errors import StreamkitError
     from streamkit.job.events import JobFailed
 else:

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from streamkit.check.findings import Report
+from streamkit.check.job import check_command_line, check_folder
 from streamkit.errors import StreamkitError, UsageError
 from streamkit.job.arguments import Options
 from streamkit.job.events import JobFailed, Listener
@@ -14,7 +16,7 @@ from streamkit.job.summary import StepSummary
 from streamkit.local.run import read_parts, run_job
 from streamkit.report.errors import explain
 
-__all__ = ["JobFailed", "Result", "StreamkitError", "run"]
+__all__ = ["JobFailed", "Report", "Result", "StreamkitError", "check_job", "run"]
 
 StrPath = str | os.PathLike[str]
 
@@ -74,6 +76,25 @@ def run(
             raise error from None
     path = Path(summary.output) if summary.output else None
     return Result(path, summary.counters, summary.steps, list(warnings.by_topic.values()), b"".join(chunks))
+
+
+def check_job(
+    job: StrPath | Sequence[str],
+    inputs: StrPath | Sequence[StrPath] = (),
+    *,
+    text: str | bytes | None = None,
+    properties: Mapping[str, object] | None = None,
+    seed: int = 0,
+) -> Report:
+    """Check a job folder, or a list of Hadoop Streaming arguments, as `streamkit check` does.
+
+    In a test, write `assert report.sound, str(report)`.
+    """
+    if not isinstance(job, str | os.PathLike):
+        return check_command_line(job, (), seed)
+    options = Options(properties={name: str(value) for name, value in (properties or {}).items()})
+    with tempfile.TemporaryDirectory() as folder:
+        return check_folder(load_job(job), _paths(inputs, text, Path(folder)), options, (), seed)
 
 
 def _paths(inputs: StrPath | Sequence[StrPath], text: str | bytes | None, folder: Path) -> list[str]:

@@ -183,8 +183,8 @@ def _flatten(value: "Any") -> "Iterator[Any]":
     elif value.__hash__ is None or hasattr(value, "__next__"):
         # Records are printed in batches, by when such a value may have changed.
         raise TypeError(f"A {type(value).__name__} cannot be a field: yield tuple(...) or json.dumps(...)")
-    elif value is not None:
-        yield value
+    else:
+        yield "" if value is None else value
 
 
 def _check(record: "Any") -> None:

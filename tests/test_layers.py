@@ -16,6 +16,7 @@ MAY_IMPORT = {
     "formats": BASE | {"job", "shuffle"},
     "local": BASE | {"job", "shuffle", "formats"},
     "cluster": BASE | {"job"},
+    "check": BASE | {"job", "formats", "local", "report"},
     "report": BASE | {"job"},
 }
 

@@ -172,7 +172,7 @@ def test_a_terminal_shows_progress():
 def test_a_new_job_runs_and_its_test_passes():
     streamkit("new", "my job")
     assert b"be\t2\n" in streamkit("run", "my job", "my job/sample.txt").stdout
-    assert b"2 passed" in shell("pytest -p no:cacheprovider 'my job'")
+    assert b"3 passed" in shell("pytest -p no:cacheprovider 'my job'")
     assert "already exists" in streamkit("new", "my job", code=2).stderr
 
 
@@ -186,3 +186,35 @@ def test_the_api_raises_with_the_scripts_own_error():
     with pytest.raises(api.JobFailed, match="out of cheese") as raised:
         api.run(Path("job"), text="a\n")
     assert raised.value.failure.exit_code == 3
+
+
+@pytest.mark.parametrize("script", ["map", "maper", "reduce"])
+def test_a_misnamed_script_is_not_passed_over(script):
+    job("", **{script: "cat"})
+    assert f"{script}.sh looks like the" in streamkit("run", "job", "-", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("toml", "properties", "warning"),
+    [
+        ('env = { PATTERN = "a" }', {"PATERN": "b"}, "Did you mean PATTERN?"),
+        ('combiner = "cat"', {}, "its combiner never runs"),
+        ('rounds = 2\ncarry = { N = "rows,m" }', {}, "Did you mean rows,n?"),
+        ('reducer = "cat"\npartition = "-k1,1"\nsort = "-k2,2"', {}, "groups come in pieces"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(toml, properties, warning):
+    job(toml, mapper=f"{COUNT_LINES}# as if it used streamkit.task")
+    [given] = api.run("job", text="a\t1\n", properties=properties).warnings
+    assert warning in given
+
+
+def test_an_empty_variable_is_set():
+    job('env = { A = "x" }', mapper='echo "[${A-unset}]"')
+    assert streamkit("run", "job", "-", "-D", "A=", "-o", "-").stdout == b"[]\n"
+
+
+def test_a_report_does_not_replace_data():
+    write({"in": "a\n"})
+    assert "not an HTML page" in streamkit("run", "wordcount", "in", "--report", "in", code=2).stderr
+    assert Path("in").read_text() == "a\n"

@@ -17,7 +17,6 @@ NOWHERE = ["--hadoop", "nowhere"]
         ({"job/mapper.py": "#!/home/me/venv/bin/python\n"}, [], "which nodes lack"),
         ({"job/mapper.py": "#!/usr/bin/env python3 -u\n"}, [], "as one word"),
         ({"job/my helper.py": ""}, [], "mangle the ' '"),
-        ({}, ["-D", "A="], "value is empty"),
         ({}, ["-D", "A=${B}"], "would substitute"),
         ({}, ["--keep", "5"], "--keep needs --temporary-cluster"),
     ],

@@ -25,8 +25,8 @@ def test_any_bytes_pass_and_line_ends_are_hadoops():
 
 
 def test_records_of_every_shape():
-    records = "[('a', 1), (('a', 'b'), 1.5, b'%s'), 'k\\tv', 7, ('k', None), ('k', 'v\\tw'), ()]"
-    assert task(f"run_mapper(lambda _: {records})").stdout == b"a\t1\na\tb\t1.5\t%s\nk\tv\n7\nk\nk\tv\tw\n\n"
+    records = "[('a', 1), (('a', 'b'), 1.5, b'%s'), 'k\\tv', 7, ('k', None, 1), ('k', 'v\\tw'), ()]"
+    assert task(f"run_mapper(lambda _: {records})").stdout == b"a\t1\na\tb\t1.5\t%s\nk\tv\n7\nk\t\t1\nk\tv\tw\n\n"
 
 
 @pytest.mark.parametrize(

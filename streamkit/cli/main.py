@@ -16,6 +16,7 @@ from streamkit.errors import StreamkitError
 COMMANDS = {
     "new": "Write a working job to start from.",
     "run": "Run a job folder on this machine.",
+    "check": "Find the bugs that only a cluster would show.",
     "submit": "Run a job folder on a Hadoop cluster.",
     "jobs": "List the bundled jobs.",
     "streaming": "Run a `mapred streaming` command line on this machine.",
@@ -32,6 +33,13 @@ class Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"streamkit.cli.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # the reader has gone, as `head` does
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+            raise Terminated(signal.SIGPIPE) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -50,7 +58,7 @@ def cli() -> None:
 
 
 class Terminated(BaseException):
-    """SIGTERM or SIGHUP, raised so that everything is cleaned up on the way out."""
+    """A signal, raised so that everything is cleaned up on the way out."""
 
 
 def main() -> None:

@@ -14,7 +14,9 @@ from streamkit.local.tuning import tune_this_process
 @click.option("-o", "--output", metavar="FOLDER", help="Where the parts go.  [default: stdout]")
 @common.reducers_option
 @common.define_option
-@click.option("-j", "--workers", metavar="N", help="Tasks to run at once.  [default: all cores]")
+@click.option(
+    "-j", "--workers", type=click.IntRange(min=1), metavar="N", help="Tasks to run at once.  [default: all cores]"
+)
 @click.option("--memory", metavar="SIZE", help="The sort's budget, such as 2G.  [default: a quarter of all]")
 @click.option("--scratch", metavar="FOLDER", help="Where to work.  [default: $TMPDIR]")
 @common.overwrite_option
@@ -36,7 +38,7 @@ def command(
     dry_run: bool,
     as_json: bool,
     verbose: bool,
-    **settings: str | None,
+    **settings: str | int | None,
 ) -> None:
     """Run a job on this machine.
 
@@ -53,9 +55,10 @@ def command(
     from streamkit.report.session import reporting
 
     loaded = load_job(job)
+    output = None if output == "-" else output
     if output is None and (resume or overwrite):
         raise click.UsageError("--resume and --overwrite need -o.")
-    properties |= {f"streamkit.{name}": value for name, value in settings.items() if value}
+    properties |= {f"streamkit.{name}": str(value) for name, value in settings.items() if value}
     options = Options(reducers, properties, overwrite, resume)
     tune_this_process()
     from streamkit.local.run import commands_for, run_job
@@ -64,7 +67,7 @@ def command(
         common.print_commands(commands_for(loaded, inputs, output or "output", options))
         return
     with (
-        reporting(loaded.name, verbose, report) as reporter,
+        reporting(loaded.name, verbose, report or properties.get("streamkit.report")) as reporter,
         open(sys.stdout.fileno(), "wb", closefd=False) as stdout,
     ):
         summary = run_job(loaded, inputs, stdout.write if output is None else output, options, reporter)

@@ -13,7 +13,7 @@ from streamkit.cluster.client import Client, NoHadoop
 from streamkit.cluster.submit import Submission, cluster_properties
 from streamkit.cluster.temporary import how_to_enter, temporary_cluster
 from streamkit.errors import StreamkitError, UsageError
-from streamkit.job.arguments import Options, file_uri
+from streamkit.job.arguments import Options, file_uri, job_wide_conf
 from streamkit.job.backend import Listed
 from streamkit.job.conf import Conf
 from streamkit.job.destination import Destination
@@ -104,7 +104,7 @@ class Request:
         from streamkit.local.files import LocalFiles
         from streamkit.local.inputs import input_patterns, refuse_misread
 
-        conf = Conf(self.job.steps[0].properties) | self.properties
+        conf = job_wide_conf(self.job, self.options)
         patterns = input_patterns(self.inputs, spool)
         refuse_misread(patterns, conf)
         return LocalFiles(conf).list_inputs(patterns)

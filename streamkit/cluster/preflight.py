@@ -49,8 +49,6 @@ def _bad_names(job: Job) -> Iterator[str]:
 def _bad_values(job: Job, options: Options) -> Iterator[str]:
     for step in job.steps:
         for name, value in (step.properties | options.properties).items():
-            if "." not in name and not value:
-                yield f"Hadoop drops {name}, since its value is empty. Give it one."
             if "." not in name and "${" in value:
                 yield f"Hadoop would substitute for the ${{...}} in {name}. Spell the value another way."
 

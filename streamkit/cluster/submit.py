@@ -16,9 +16,8 @@ from streamkit.cluster.client import Client
 from streamkit.cluster.files import ClusterFiles, literal
 from streamkit.cluster.yarn import Yarn
 from streamkit.errors import StreamkitError
-from streamkit.job.arguments import Options
+from streamkit.job.arguments import Options, job_wide_conf
 from streamkit.job.backend import Files, Listed
-from streamkit.job.conf import Conf
 from streamkit.job.destination import Destination
 from streamkit.job.events import Listener
 from streamkit.job.flow import Flow
@@ -50,7 +49,7 @@ class Submission:
         # Properties that choose the cluster must reach `hadoop fs` and `yarn` as well as the job.
         chosen = {n: v for n, v in self.options.properties.items() if n.startswith(("fs.", "dfs.", "yarn.", "hadoop."))}
         client = replace(self.client, generic=[f"-D{name}={value}" for name, value in chosen.items()])
-        conf = Conf(self.job.steps[0].properties) | self.options.properties
+        conf = job_wide_conf(self.job, self.options)
         self.files = ClusterFiles(client, conf.get_bool(_RECURSIVE, False))
         self._backend = ClusterBackend(client, Yarn(client, chosen), self.files, self.job)
 

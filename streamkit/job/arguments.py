@@ -8,7 +8,7 @@ from urllib.parse import quote
 from streamkit.errors import UsageError
 from streamkit.job import classes, split_size
 from streamkit.job.aliases import NEW_NAMES
-from streamkit.job.conf import parse_int
+from streamkit.job.conf import Conf, parse_int
 from streamkit.job.model import Job, Step
 from streamkit.job.shipping import LIBRARY_ZIP, command_line
 
@@ -28,9 +28,21 @@ class Options:
     library: str | None = None  # the path of the task library's zip, if the job uses it
 
 
+def fixed_reducers(step: Step) -> int | None:
+    return step.reducers if step.reducers is not None else _reducers_in(step.properties)
+
+
+def job_wide_conf(job: Job, options: Options) -> Conf:
+    """For what holds for a whole run: the listing of its input, and the runner's settings from any step."""
+    settings = {
+        name: value for step in job.steps for name, value in step.properties.items() if name.startswith("streamkit.")
+    }
+    return Conf(job.steps[0].properties) | settings | options.properties
+
+
 def reducers_of(job: Job, step: Step, options: Options) -> int:
     asked = options.reducers if options.reducers is not None else _reducers_in(options.properties)
-    fixed = step.reducers if step.reducers is not None else _reducers_in(step.properties)
+    fixed = fixed_reducers(step)
     shuffles = bool(step.reducer or step.ordering)
     if asked is not None and (len(job.steps) == 1 or (shuffles and fixed is None)):
         return asked
@@ -75,6 +87,8 @@ def step_arguments(
             arguments += [f"-{role}", command_line(words, job.folder, options.python)]
     if step.ordering and reducers:
         arguments += ["-partitioner", classes.KEY_FIELD_PARTITIONER]
+    for name in (name for name, value in properties.items() if not value and "." not in name):
+        arguments += ["-cmdenv", f"{name}="]  # Hadoop drops an empty property
     modules = ":".join(filter(None, [".", options.library and LIBRARY_ZIP, properties.get("PYTHONPATH")]))
     return [*arguments, "-numReduceTasks", str(reducers), "-cmdenv", f"PYTHONPATH={modules}"]
 

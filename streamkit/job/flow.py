@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from streamkit.errors import StreamkitError, did_you_mean
 from streamkit.job import split_size
+from streamkit.job.advice import advice_on
 from streamkit.job.arguments import Options, reducers_of, sets_split_size, step_arguments, step_properties
 from streamkit.job.backend import Backend
 from streamkit.job.counters import Counters, Key
@@ -40,6 +41,8 @@ class Flow:
 
     def run(self) -> str:
         """Run all that `progress` does not have yet, and return the last step's output."""
+        for advice in advice_on(self.job, self.options):
+            self.listener.warning(advice)
         waiting = list(self.job.steps)
         running: set[Future[None]] = set()
         with ThreadPoolExecutor(_MOST_STEPS_AT_ONCE) as threads:
@@ -86,12 +89,25 @@ class Flow:
             self.results.append(result)
             for bound in step.require:
                 _require(bound, name, result.counters)
+            if number == 1:
+                self._mention_unreported(step, result.counters)
             reported = progress.until_reported or bool(step.until and step.until.counter in result.counters)
             is_done = self._has_converged(step, result, reported) or number >= step.rounds
             previous, progress = progress, Progress(number, output, result.counters, reported, is_done)
             self.progress[step.name] = progress
             if previous.rounds:
                 self.backend.files.remove(previous.output)
+
+    def _mention_unreported(self, step: Step, own: Counters) -> None:
+        known = Counters()
+        for counters in (own, *(self.progress[name].counters for name in step.needs)):
+            known.add_all(counters)
+        for variable, key in step.carry.items():
+            if key not in known:
+                self.listener.warning(
+                    f"Step {step.name} carries {','.join(key)} as {variable}, but no script has reported "
+                    f"that counter.{_similar(key, known)}"
+                )
 
     def _has_converged(self, step: Step, result: StepResult, reported: bool) -> bool:
         if not step.until:

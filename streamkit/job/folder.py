@@ -6,7 +6,7 @@ import shlex
 import tomllib
 from pathlib import Path
 
-from streamkit.errors import UsageError, did_you_mean
+from streamkit.errors import UsageError, closest, did_you_mean
 from streamkit.job.counters import Key
 from streamkit.job.model import JOB_INPUT, Bound, Job, Step
 from streamkit.job.ordering import read_ordering
@@ -34,7 +34,7 @@ def load_job(name: str | os.PathLike[str]) -> Job:
     """`name` is a folder, or the name of a bundled job."""
     folder = _find(os.fspath(name))
     top = Table(_read_toml(folder / "job.toml"), str(folder / "job.toml"))
-    if (top.get("version", int) or 1) > FORMAT_VERSION:
+    if (top.count("version", 1) or 1) > FORMAT_VERSION:
         raise top.error("it was written for a newer streamkit. Upgrade to run it.")
     tables = top.tables("step")
     top.allow_only(_JOB_KEYS if tables else dict.fromkeys(_JOB_KEYS + _STEP_KEYS))
@@ -119,6 +119,8 @@ def _command(table: Table, role: str, folder: Path | None) -> list[str]:
     text = table.get(role, str)
     if text is None:
         script = folder and _script_for(role, folder)
+        if folder and not script and role != "combiner":
+            _refuse_misnamed(role, folder, table)
         return [script] if script else []
     try:
         words = shlex.split(text)
@@ -127,6 +129,18 @@ def _command(table: Table, role: str, folder: Path | None) -> list[str]:
     if {"|", ">", "<", "&&"} & set(words):
         raise table.error(f"Hadoop runs the {role} without a shell. Write {role} = \"sh -c '...'\".")
     return words
+
+
+def _refuse_misnamed(role: str, folder: Path, table: Table) -> None:
+    """Going on without a script that was meant to be the mapper or the reducer would give a wrong result."""
+    named = " ".join(str(table.values.get(other, "")) for other in _ROLES)
+    for path in sorted(folder.iterdir()):
+        is_close = (path.stem.lower() == "map" and role == "mapper") or closest(path.stem, [role], likeness=0.85)
+        if is_close and path.suffix in INTERPRETERS and path.name not in named:
+            raise UsageError(
+                f"{path} looks like the {role}. Rename it {role}{path.suffix}, or in job.toml write "
+                f'{role} = "{path.name}" ({role} = "" for none).'
+            )
 
 
 def _properties(table: Table) -> dict[str, str]:

@@ -58,6 +58,10 @@ class Step:
         return {*self.inputs, *self.side.values()} - {JOB_INPUT}
 
     @property
+    def reads_lines(self) -> bool:
+        return "textinputformat.record.delimiter" not in self.properties
+
+    @property
     def is_loop(self) -> bool:
         return self.rounds > 1 or self.until is not None
 

@@ -54,7 +54,10 @@ class KeptSteps:
 
     def _restore(self) -> None:
         flow = self._flow
-        state = json.loads(self._files.read(self._state) or '{"version": 1, "steps": {}}')
+        try:
+            state = json.loads(self._files.read(self._state) or '{"version": 1, "steps": {}}')
+        except ValueError:
+            raise UsageError(f"{self._state} is damaged. Run without --resume.") from None
         if state["version"] > FORMAT_VERSION:
             raise UsageError(f"{self._folder} was written by a newer streamkit. Upgrade, or run without --resume.")
         if not state["steps"]:

@@ -32,7 +32,7 @@ class Cache:
         self._warn = warn
         self.in_place = job.conf.get("mapreduce.framework.name") == "local"
         self.links: dict[str, str] = {}  # name in the task's folder -> copy
-        self.originals: dict[str, str] = {}  # copy -> the plain file that it was made from
+        self.originals: dict[str, str] = {}  # copy -> what it was made from, unless that was unpacked
         self._copies = 0
         for entry in job.archives:
             self._add(entry, is_archive=True)
@@ -100,6 +100,7 @@ class Cache:
             shutil.copytree(
                 path, copy, copy_function=shutil.copyfile, ignore=self._scratch_in, ignore_dangling_symlinks=True
             )
+            self.originals[str(copy)] = path
         elif not (is_archive and _unpack(path, copy)):
             shutil.copyfile(path, copy)
             self.originals[str(copy)] = path

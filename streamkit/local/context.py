@@ -13,6 +13,7 @@ from streamkit.local.attempt import Attempt, AttemptFailed
 from streamkit.local.cache import Cache, Program
 from streamkit.local.commit import Staging
 from streamkit.local.environment import Environment
+from streamkit.local.liberties import Liberties
 from streamkit.local.logs import Logs
 from streamkit.local.pipes import pipe_size
 from streamkit.local.plan import Plan
@@ -48,6 +49,7 @@ class Context:
     listener: Listener
     counter_limits: CounterLimits
     logs: Logs
+    liberties: Liberties
     keeps_logs: bool = True
     status: str = ""
     evidence: dict[str, Evidence] = field(default_factory=dict)  # by attempt

@@ -49,7 +49,8 @@ def write_replay(folder: Path, program: Program, launch: Launch, cache: Cache) -
     lines = [
         "# Runs the attempt again, with your files as they are now. Arguments replace the command.",
         *(
-            f"cp -f {shlex.join([original, moved(copy)])} 2>/dev/null && chmod 555 {shlex.quote(moved(copy))}"
+            f"cp -RLf {shlex.join([original + '/.' * os.path.isdir(original), moved(copy)])} 2>/dev/null && "
+            f"chmod -R a+rx {shlex.quote(moved(copy))}"
             for copy, original in cache.originals.items()
         ),
         f"cd {shlex.quote(launch.folder if cache.in_place else str(folder / 'task'))} || exit",

@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from streamkit.formats.codecs import codec_of
-from streamkit.job.arguments import Options
-from streamkit.job.conf import Conf
+from streamkit.job.arguments import Options, job_wide_conf
 from streamkit.job.destination import Destination
 from streamkit.job.dry_run import planned_commands
 from streamkit.job.events import Listener
@@ -31,7 +30,7 @@ def run_job(
 ) -> Summary:
     """`output` is a folder to make, or else takes the result's bytes."""
     started = time.monotonic()
-    conf = _job_wide_conf(job, options)
+    conf = job_wide_conf(job, options)
     files = LocalFiles(conf)
     with Resources(Settings.read(conf)) as resources:
         scratch = resources.scratch
@@ -64,7 +63,7 @@ def _needed(flow: Flow) -> Iterator[tuple[str, str]]:
 def commands_for(job: Job, inputs: Sequence[str], output: str, options: Options) -> Iterator[str]:
     options = replace(options, library=library_for(job, None))
     patterns = input_patterns(inputs, None)
-    sizes = [file.size for file in LocalFiles(_job_wide_conf(job, options)).list_inputs(patterns)]
+    sizes = [file.size for file in LocalFiles(job_wide_conf(job, options)).list_inputs(patterns)]
     return planned_commands(["streamkit", "streaming"], job, options, patterns, sizes, os.path.abspath(output))
 
 
@@ -73,7 +72,3 @@ def read_parts(folder: Path) -> Iterator[bytes]:
         codec = codec_of(path.name)
         with path.open("rb") as file:
             yield from codec.decompress(file) if codec else iter(lambda: file.read(MIB), b"")
-
-
-def _job_wide_conf(job: Job, options: Options) -> Conf:
-    return Conf(job.steps[0].properties) | options.properties

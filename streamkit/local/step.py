@@ -19,6 +19,7 @@ from streamkit.local.cache import Cache
 from streamkit.local.commit import Staging
 from streamkit.local.context import Context
 from streamkit.local.environment import Environment
+from streamkit.local.liberties import Liberties
 from streamkit.local.plan import Plan
 from streamkit.local.reaper import remove_tree
 from streamkit.local.resources import Resources
@@ -30,9 +31,13 @@ from streamkit.shuffle.collect import Partition, Shuffled, concatenate
 T = TypeVar("T")
 
 _IDLE_SECONDS = 10
+_WORTH_RELEASING = 16 << 20
+_USUAL = Liberties()
 
 
-def run_step(name: str, job: StreamingJob, resources: Resources, listener: Listener) -> StepResult:
+def run_step(
+    name: str, job: StreamingJob, resources: Resources, listener: Listener, liberties: Liberties = _USUAL
+) -> StepResult:
     started = time.monotonic()
     plan = Plan.of(job, listener.warning)
     job_id = resources.next_job_id()
@@ -40,7 +45,9 @@ def run_step(name: str, job: StreamingJob, resources: Resources, listener: Liste
         staging = Staging(job, resources.scratch)
         cleanup.callback(staging.close)
         files = list_inputs(job.inputs, job.conf)
-        splits = in_map_order(file_splits(files, job.conf, is_splittable))
+        splits = (
+            liberties.splits(files) if liberties.splits else in_map_order(file_splits(files, job.conf, is_splittable))
+        )
         for text, topic in traps_of(job):
             listener.warning(text, topic)
         for text, topic in input_traps(files, resources.workers.count):
@@ -54,11 +61,12 @@ def run_step(name: str, job: StreamingJob, resources: Resources, listener: Liste
             resources.scratch,
             resources.budget,
             cache,
-            Environment(job, job_id, len(splits), os.environ),
+            Environment(job, job_id, len(splits), liberties.environment or os.environ),
             staging,
             listener,
             CounterLimits.read(job.conf, bool(job.reducers)),
             resources.logs,
+            liberties,
         )
         step = _Step(StepResult(name), job_id, context, resources)
         for link in cache.fill(os.getcwd()) if cache.in_place else ():
@@ -89,8 +97,10 @@ class _Step:
         self._mention_idle_cores(maps, time.monotonic() - started)
         if not reducers:
             return
-        self._context.budget.release_unused()
-        partition = _partitions([outputs[number] for number in sorted(outputs)])
+        if self._context.budget.store.bytes_stored > _WORTH_RELEASING:
+            self._context.budget.release_unused()
+        by_number = [outputs[number] for number in sorted(outputs)]
+        partition = _partitions([by_number[n] for n in self._context.liberties.emission_order(len(by_number))])
         merger = self._context.budget.merger(self._resources.workers.at_once(reducers))
         reduces = [Task("reduce", number, partition(number).size) for number in range(reducers)]
         self._run_phase("reduce", reduces, lambda a: self._tasks.reduce(a, partition(a.task.number), merger))
@@ -107,7 +117,7 @@ class _Step:
         try:
             results = scheduler.run()
         except JobFailed as error:
-            if evidence := context.evidence.get(error.failure.attempt):
+            if (evidence := context.evidence.get(error.failure.attempt)) and not context.liberties.is_trial:
                 from streamkit.local.postmortem import examine
 
                 examine(error.failure, evidence, context, lambda: self._resources.workers.is_cancelled)

@@ -47,6 +47,7 @@ class Tasks:
         job = context.job
         self._context = context
         self._plan = context.plan
+        self._sorting = context.plan.sorting._replace(partitions=job.reducers - context.liberties.spare_reducers)
         self._mapper = context.cache.program("mapper", job.mapper or "")
         self._combiner = context.cache.program("combiner", job.combiner) if job.combiner else None
         self._reducer = context.cache.program("reducer", job.reducer) if job.reducer else None
@@ -67,7 +68,7 @@ class Tasks:
             if not self._combiner:
                 return MapOutput(spills, {})
             shuffled = Shuffled(spills)
-            return MapOutput([], {n: self._combine(launch, self._combiner, shuffled[n]) for n in shuffled.non_empty()})
+            return MapOutput([], {n: self._combined(launch, self._combiner, shuffled[n]) for n in shuffled.non_empty()})
 
     def reduce(self, attempt: Attempt, partition: Partition, merger: Merger) -> None:
         counters = attempt.counters
@@ -104,11 +105,17 @@ class Tasks:
         size, framing = serialized_size(batch)
         attempt.counters.add(names.MAP_OUTPUT_BYTES, size)
         attempt.counters.add(names.MATERIALIZED_BYTES, 0 if self._combiner else size + framing)
-        spilled = spill(batch.laid_out(self._map_separator), self._plan.sorting, self._context.budget.store)
+        batch = self._context.liberties.arranged(batch)
+        spilled = spill(batch.laid_out(self._map_separator), self._sorting, self._context.budget.store)
         attempt.counters.add(names.SPILLED_RECORDS, batch.size if spilled.stored.path else 0)
         return spilled
 
-    def _combine(self, launch: Launch, combiner: Program, partition: Partition) -> Partition:
+    def _combined(self, launch: Launch, combiner: Program, partition: Partition) -> Partition:
+        for _ in range(1, self._context.liberties.combiner_runs):
+            partition = self._combine(launch, combiner, partition, self._plan.reduce_separator)
+        return self._combine(launch, combiner, partition, self._final_separator) if partition.records else partition
+
+    def _combine(self, launch: Launch, combiner: Program, partition: Partition, separator: bytes) -> Partition:
         context, counters = self._context, launch.attempt.counters
         counters.add(names.COMBINE_INPUT_RECORDS, partition.records)
         # A few maps are enough to show a combiner that changes keys. Whole-line keys change by nature.
@@ -122,11 +129,11 @@ class Tasks:
                     read_keys.append(text_hashes(pieces.keys))
                 yield Chunk(pieces.lines.data)
 
-        run = RunAsPrinted(self._plan.sorting, context.budget.store)
+        run = RunAsPrinted(self._sorting, context.budget.store)
         with context.pipe(launch, combiner, stdin, self._plan.reduce_cut) as printed:
             for batch in _counted(printed, counters, names.COMBINE_OUTPUT_RECORDS):
                 counters.add(names.MATERIALIZED_BYTES, sum(serialized_size(batch)))
-                run.add(batch.laid_out(self._final_separator))
+                run.add(batch.laid_out(separator))
                 if checks_keys and not printed_keys:
                     printed_keys.append(text_hashes(batch.keys))
         if printed_keys and not _all_among(printed_keys[0], np.concatenate(read_keys)):

@@ -7,8 +7,8 @@ from streamkit.report.failure import describe
 from streamkit.report.text import plural, printable
 
 _ADVICE = {
-    errno.ENOSPC: "Free some space, or move the scratch folder with -D streamkit.scratch=FOLDER.",
-    errno.EDQUOT: "Free some space, or move the scratch folder with -D streamkit.scratch=FOLDER.",
+    errno.ENOSPC: "Free some space there. The scratch folder can be moved with -D streamkit.scratch=FOLDER.",
+    errno.EDQUOT: "Free some space there. The scratch folder can be moved with -D streamkit.scratch=FOLDER.",
     errno.EMFILE: "Raise `ulimit -n`, or use fewer workers with -D streamkit.workers=N.",
 }
 
@@ -23,7 +23,8 @@ def explain(error: BaseException) -> str:
         message = "The system allows no more threads. Raise `ulimit -u` or `ulimit -v`, or use fewer workers."
     elif isinstance(error, OSError) and error.strerror:
         place = f": {error.filename}" if error.filename else ""
-        message = f"{error.strerror}{place}. {_ADVICE.get(error.errno or 0, '')}".rstrip()
+        advice = _ADVICE.get(error.errno or 0, "") if place or error.errno == errno.EMFILE else ""
+        message = f"{error.strerror}{place}. {advice}".rstrip()
     else:
         message = str(error)
     return printable(message)

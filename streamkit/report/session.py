@@ -1,9 +1,11 @@
 """Reporting on one command: the terminal while it runs, and the page when it ends, however it ends."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from streamkit.errors import UsageError
 from streamkit.job.events import JobFailed
 from streamkit.report.errors import explain
 from streamkit.report.plain import PlainReporter
@@ -11,6 +13,8 @@ from streamkit.report.plain import PlainReporter
 
 @contextmanager
 def reporting(title: str, verbose: bool, page: str | None, brief: bool = True) -> Iterator[PlainReporter]:
+    if page and os.path.isfile(page) and os.path.getsize(page) and not page.lower().endswith((".html", ".htm")):
+        raise UsageError(f"The report would replace {page}, which is not an HTML page. Name another file.")
     if sys.stderr.isatty():
         from streamkit.report.live import LiveReporter
 

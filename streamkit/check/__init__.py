@@ -1,0 +1,1 @@
+"""Running a job under each liberty that Hadoop may take, and comparing the results."""

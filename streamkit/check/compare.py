@@ -1,0 +1,49 @@
+"""Results as multisets of lines, in which floating-point numbers may differ by rounding."""
+
+import re
+from collections import Counter, defaultdict
+from decimal import Decimal
+from math import isclose
+
+_NUMBER = re.compile(rb"(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3}\b)?)")
+_AWK_DIGITS = 6
+
+
+def difference(one: list[bytes], other: list[bytes]) -> tuple[list[bytes], list[bytes]]:
+    """The lines of each that the other has no match for."""
+    unmatched: defaultdict[tuple[bytes, ...], list[bytes]] = defaultdict(list)
+    for line in sorted((Counter(other) - Counter(one)).elements(), key=_values):
+        unmatched[_skeleton(line)].append(line)
+    only_in_one = []
+    for line in sorted((Counter(one) - Counter(other)).elements(), key=_values):
+        candidates = unmatched[_skeleton(line)]
+        # Both sides are in numeric order, so a match is near the front.
+        match = next((candidate for candidate in candidates[:20] if _are_close(line, candidate)), None)
+        if match is None:
+            only_in_one.append(line)
+        else:
+            candidates.remove(match)
+    return only_in_one, [line for lines in unmatched.values() for line in lines]
+
+
+def _skeleton(line: bytes) -> tuple[bytes, ...]:
+    return tuple(_NUMBER.split(line)[::2])
+
+
+def _values(line: bytes) -> list[float]:
+    return list(map(float, _NUMBER.findall(line)))
+
+
+def _are_close(one: bytes, other: bytes) -> bool:
+    return all(map(_numbers_agree, _NUMBER.findall(one), _NUMBER.findall(other)))
+
+
+def _numbers_agree(one: bytes, other: bytes) -> bool:
+    if one == other or (one + other).replace(b"-", b"").isdigit():
+        return one == other
+    a, b = Decimal(one.decode()), Decimal(other.decode())
+    places = max(-int(number.as_tuple().exponent) for number in (a, b))
+    digits = max(len(number.as_tuple().digits) for number in (a, b))
+    # A sum that lies near a half may be rounded either way in its last printed place.
+    last_place = 1.001 * 10.0**-places if places >= 2 else 0
+    return isclose(a, b, rel_tol=2e-5 if digits == _AWK_DIGITS else 1e-11, abs_tol=max(last_place, 1e-9))

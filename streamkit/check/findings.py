@@ -1,0 +1,134 @@
+"""The faults that a check can name, and what it returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+LIBERTIES = {
+    "rerun": "the same run again, with other hash seeds",
+    "environment": "a bare environment with the C locale",
+    "values": "a key's values forwards, backwards and shuffled",
+    "splits": "one split, many small ones and an empty one",
+    "reducers": "one reducer, several, and one that gets no input",
+    "combiner": "the combiner run 0, 1 and 2 times, on different groupings",
+}
+
+# Each fault's likely cause and its fix.
+FAULTS = {
+    "fails": ("The step fails even in the plainest run.", "Run it with `streamkit run`, which says more."),
+    "hash-order": (
+        "The result depends on the hash seed, through hash() or the order of a set.",
+        "Sort a set before printing it, and use zlib.crc32 or hashlib in place of hash().",
+    ),
+    "random": (
+        "The result differs from run to run, as with unseeded random numbers or the clock.",
+        "Derive random choices from the record itself, and pass the time in with -D.",
+    ),
+    "locale": (
+        "The result depends on the locale's encoding or collation, and a node may have the C locale.",
+        "Name the encoding when reading and printing, or set LC_ALL for the job.",
+    ),
+    "variable": (
+        "The result depends on the caller's environment variable {detail}, which a cluster does not pass on.",
+        "Pass it with `env` in job.toml, -D or -cmdenv.",
+    ),
+    "first-value": (
+        "The reducer depends on the order of a key's values, for instance by taking the first or the last.",
+        "Choose by comparing the values, or order them with a secondary sort (`partition` and `sort`).",
+    ),
+    "join-order": (
+        "The reducer depends on the order of a key's values, as a join does that expects one side first.",
+        "Hold the rows until the key ends, or put that side first with a secondary sort (`partition` and `sort`).",
+    ),
+    "header": (
+        "The mapper takes the first line it reads for a header, but each split starts a mapper of its own.",
+        "Recognise the header by its content, not by its place.",
+    ),
+    "mapper-state": (
+        "The mapper keeps totals or other state across lines, but each split has a mapper of its own.",
+        "Print partial results under one key, and add them up in a reducer.",
+    ),
+    "empty-split": (
+        "The mapper misbehaves on an empty split, which Hadoop makes for an empty file or a long line.",
+        "Print nothing and exit with 0 when there is no input.",
+    ),
+    "global-result": (
+        "The reducer needs to see all keys, as a global top-N or total does, but each reducer sees only its own.",
+        "Use one reducer for this step (`reducers = 1`), perhaps after a step that does the bulk of the work.",
+    ),
+    "last-key": (
+        "The reducer forgets its last key, so each reducer loses one.",
+        "Print the pending result once more after the loop.",
+    ),
+    "empty-reducer": (
+        "The reducer crashes on no input, and Hadoop starts it even when no key is its own.",
+        "Print the pending result only if a line was read.",
+    ),
+    "split-group": (
+        "The partition uses more of the key than the reducer groups by, so a group is split among reducers.",
+        'Partition by the grouping fields alone: partition = "-k1,1", or KeyFieldBasedPartitioner.',
+    ),
+    "combiner-keys": (
+        "The combiner changes keys or their order, and Hadoop neither sorts nor partitions them again.",
+        "Print the keys that were read, in their order, and change them in the mapper or the reducer.",
+    ),
+    "needs-combiner": (
+        "The reducer needs the combiner to have run, but Hadoop may skip it.",
+        "Have the mapper print what the combiner prints, so that the reducer reads one format.",
+    ),
+    "combiner-result": (
+        "The combiner's result cannot be combined again, as with a mean or a count of lines.",
+        "Combine only what adds up: carry a sum and a count, and divide in the reducer.",
+    ),
+}
+
+
+@dataclass
+class Side:
+    """One of the two runs that disagree."""
+
+    label: str
+    lines: list[str]
+    failure: str | None
+
+
+@dataclass
+class Finding:
+    step: str
+    liberty: str
+    fault: str
+    cause: str
+    fix: str
+    input: dict[str, list[str]]  # the lines that still show it, by file name
+    one: Side
+    other: Side
+    reproduce: str
+
+
+@dataclass
+class Tried:
+    step: str
+    lines: int | None  # of the input used; None if its format was not cut into lines
+    liberties: list[str]
+    runs: int
+
+
+@dataclass
+class Report:
+    job: str
+    seed: int
+    tried: list[Tried] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    seconds: float = 0
+
+    @property
+    def sound(self) -> bool:
+        """No variation that was tried changed the result. That is not a proof."""
+        return not self.findings
+
+    def __str__(self) -> str:
+        from streamkit.check.text import report_text
+
+        return report_text(self)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"sound": self.sound} | asdict(self)

@@ -1,0 +1,103 @@
+"""A small part of a large input, chosen so that keys still repeat."""
+
+import os
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from streamkit.formats.codecs import codec_of
+from streamkit.formats.listing import InputFile
+from streamkit.formats.splits import Split
+from streamkit.formats.text import read_lines
+from streamkit.units import MIB
+
+_MOST_LINES = 1500
+_MOST_BYTES = MIB
+_MOST_FILES = 6
+_POOL_BYTES = 8 * MIB
+_POOL_LINES = 150_000
+_BLOCKS = 32
+_FIELD_END = re.compile(rb"[\t,; ]")
+
+
+class Line(NamedTuple):
+    file: str  # the name under which the sample holds it
+    text: bytes
+
+
+def sample(files: Sequence[InputFile], seed: int, max_record: int) -> list[Line]:
+    """In the order of the input. A small input comes back whole."""
+    chance = random.Random(seed)
+    chosen = _varied(files, chance)
+    pool: list[Line] = []
+    for number, file in enumerate(chosen):
+        codec = codec_of(file.path)
+        name = f"{number}/{os.path.basename(file.path)[: -len(codec.suffix) if codec else None]}"
+        pool += (Line(name, text) for text in _some_lines(file, len(chosen), chance, max_record))
+    if len(pool) <= _MOST_LINES and sum(len(line.text) for line in pool) <= _MOST_BYTES:
+        return pool
+    rows: set[int] = set()
+    size = 0
+    for row in _by_priority(pool, chance):
+        size += len(pool[row].text) * (row not in rows)
+        rows.add(row)
+        if len(rows) >= _MOST_LINES or (size > _MOST_BYTES and len(rows) >= 12):
+            break
+    return [pool[row] for row in sorted(rows)]
+
+
+def save(lines: Sequence[Line], folder: Path) -> list[str]:
+    """Write the lines into their files, and return the paths."""
+    texts = defaultdict(list)
+    for name, text in lines:
+        texts[folder / name].append(text + b"\n")
+    for path, content in texts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"".join(content))
+    return list(map(str, texts))
+
+
+def _varied(files: Sequence[InputFile], chance: random.Random) -> list[InputFile]:
+    """A few files, first one for each folder and kind of name, since a join needs both its tables."""
+    filled = [file for file in files if file.size]
+    shuffled = chance.sample(filled, len(filled))
+    kinds = {re.sub(r"\d+", "", file.path): file for file in shuffled}
+    kept = list(dict.fromkeys([*kinds.values(), *shuffled]))[: max(_MOST_FILES, min(len(kinds), 3 * _MOST_FILES))]
+    return [file for file in filled if file in kept]
+
+
+def _some_lines(file: InputFile, of_files: int, chance: random.Random, max_record: int) -> Iterator[bytes]:
+    """The file's start and, if it can be split, blocks from all over it."""
+    share, splits = _POOL_BYTES // of_files, [Split(file, 0, file.size)]
+    if file.size > share and not codec_of(file.path):
+        block = share // _BLOCKS
+        numbers = [0, *sorted(chance.sample(range(1, file.size // block), _BLOCKS - 1))]
+        splits = [Split(file, number * block, block) for number in numbers]
+    for split in splits:
+        room, lines_left = share, _POOL_LINES // of_files // len(splits)
+        for lines in read_lines(split, max_record):
+            texts = lines.chunk.data.tobytes().split(b"\n")[:-1][:lines_left]
+            yield from texts
+            room, lines_left = room - len(lines.chunk.data), lines_left - len(texts)
+            if room <= 0 or not lines_left:
+                break
+
+
+def _by_priority(pool: list[Line], chance: random.Random) -> Iterator[int]:
+    """Each file's first lines; then, by turns, lines that share one of their first fields, and any lines."""
+    heads = [row for row, line in enumerate(pool) if not row or pool[row - 1].file != line.file]
+    yield from (row + step for step in range(5) for row in heads if row + step < len(pool))
+    by_field: list[defaultdict[bytes, list[int]]] = [defaultdict(list) for _ in range(3)]
+    for row, line in enumerate(pool):
+        for groups, value in zip(by_field, _FIELD_END.split(line.text, 3), strict=False):
+            groups[value].append(row)
+    repeated = [[rows for rows in groups.values() if len(rows) > 1] for groups in by_field]
+    for _ in range(_MOST_LINES):
+        for shared in filter(None, repeated):
+            rows = chance.choice(shared)
+            yield from (rows[0], rows[-1], chance.choice(rows), chance.choice(rows))
+        start = chance.randrange(len(pool))
+        yield from range(start, min(start + 4, len(pool)))

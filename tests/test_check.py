@@ -1,0 +1,104 @@
+import json
+import os
+import random
+import subprocess
+
+import pytest
+
+import streamkit as api
+from streamkit.check.compare import difference
+from streamkit.check.findings import FAULTS
+from streamkit.job.folder import bundled_jobs
+from tests.support import FIXTURES, streamkit, write
+
+GALLERY = sorted(path.parent for path in (FIXTURES / "check").glob("*/input"))
+
+
+@pytest.fixture(autouse=True)
+def _callers_environment(monkeypatch):
+    monkeypatch.setenv("GALLERY_UNIT", "F")
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+
+
+def test_the_gallery_has_every_fault():
+    assert {folder.stem for folder in GALLERY} == set(FAULTS) - {"fails"}
+
+
+@pytest.mark.parametrize("folder", GALLERY, ids=lambda folder: folder.name)
+def test_a_faulty_job_is_caught_with_its_cause_and_its_twin_passes(folder):
+    [finding] = json.loads(streamkit("check", folder / "faulty", folder / "input", "--json", code=1).stdout)["findings"]
+    assert finding["fault"] == folder.stem
+    assert finding["one"] != finding["other"]
+    if folder.stem != "random":
+        assert 1 <= sum(map(len, finding["input"].values())) <= 8
+        again = subprocess.run(finding["reproduce"], shell=True, capture_output=True, text=True)
+        assert (again.returncode, f"depends on the {finding['liberty']}" in again.stdout) == (1, True), again.stderr
+    assert b"not a proof" in streamkit("check", folder / "repaired", folder / "input").stdout
+
+
+@pytest.mark.parametrize("name", bundled_jobs())
+def test_no_false_alarm_on_a_bundled_job(name):
+    report = api.check_job(name, FIXTURES / name / "input")
+    assert report.sound, str(report)
+    assert all(tried.runs > 5 for tried in report.tried)
+
+
+def test_a_finding_points_at_one_step_and_outlives_the_run():
+    toml = '[[step]]\nname = "a"\nmapper = "swap.py"\n[[step]]\nname = "pick"\nreducer = "pick.py"\nside.s = "a"'
+    library = (
+        "from streamkit.task import *\nrun_reducer(lambda groups: ((key, next(values)) for key, values in groups))"
+    )
+    write(
+        {
+            "job/job.toml": toml,
+            "job/swap.py": "for line in open(0): print(*line.split()[::-1], sep='\\t')",
+            "job/pick.py": library,
+        }
+    )
+    [finding] = api.check_job("job", text="1 a\n2 b\n3 a\n").findings
+    assert (finding.step, finding.fault, list(finding.input.values())) == ("pick", "first-value", [["a\t1", "a\t3"]])
+    assert b"values forwards" in subprocess.run(finding.reproduce, shell=True, capture_output=True).stdout
+
+
+def test_a_sample_of_a_large_input_still_has_repeated_keys():
+    lines = [f"key{n // 2}\t{n}\n" for n in range(1_500_000)]
+    random.Random(0).shuffle(lines)
+    write({"in": "".join(lines)})
+    report = api.check_job(FIXTURES / "check" / "first-value" / "faulty", "in")
+    assert [finding.fault for finding in report.findings] == ["first-value"]
+    assert report.tried[0].lines <= 1500
+
+
+@pytest.mark.parametrize(
+    ("more", "code"), [([], 1), (["-numReduceTasks", "1", "-output", "out"], 0), (["-maper", "x"], 2)]
+)
+def test_a_streaming_argument_list(more, code):
+    write({"in": "a\nb\nc\nd\n"})
+    streamkit("check", "-D", "a=b", "-input", "in", "-mapper", "cat", "-reducer", "wc -l", *more, "--json", code=code)
+    assert os.listdir() == ["in"]
+
+
+def test_a_job_that_fails_outright_is_a_finding():
+    write({"job/job.toml": '[[step]]\nmapper = "m.py"\n[[step]]', "job/m.py": "1 / 0"})
+    assert b"ZeroDivisionError" in streamkit("check", "job", "-", stdin=b"a\n", code=1).stdout
+
+
+def test_a_missing_input_is_a_usage_error():
+    assert "does not exist" in streamkit("check", "wordcount", "nothing", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("a\t0.30000000000000004", "a\t0.3", True),
+        ("1 2.35", "1 2.34", True),
+        ("x 1e-17", "x 0", True),
+        ("12345.6", "12345.7", True),
+        ("2.5", "2.6", False),
+        ("1000000000000001", "1000000000000002", False),
+        ("1700000000.123456", "1700000001.123456", False),
+        ("a 1.0", "b 1.0", False),
+    ],
+)
+def test_rounding_is_tolerated_and_no_more(one, other, same):
+    assert (difference([one.encode()], [other.encode()]) == ([], [])) == same
