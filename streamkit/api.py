@@ -9,11 +9,12 @@ from pathlib import Path
 from streamkit.check.findings import Report
 from streamkit.check.job import check_command_line, check_folder
 from streamkit.errors import StreamkitError, UsageError
+from streamkit.formats.as_text import read_parts
 from streamkit.job.arguments import Options
 from streamkit.job.events import JobFailed, Listener
 from streamkit.job.folder import load_job
 from streamkit.job.summary import StepSummary
-from streamkit.local.run import read_parts, run_job
+from streamkit.local.run import run_job
 from streamkit.report.errors import explain
 
 __all__ = ["JobFailed", "Report", "Result", "StreamkitError", "check_job", "run"]

@@ -5,11 +5,9 @@ import pytest
 from tests.cases import observe
 from tests.support import FIXTURES
 
-NOT_YET = ("formats", "builtins", "corners-formats")
 CASES = {
     f"{path.stem}: {case['name']}": case
     for path in sorted((FIXTURES / "hadoop").glob("*.json"))
-    if path.stem not in NOT_YET
     for case in json.loads(path.read_text())
 }
 

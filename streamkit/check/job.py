@@ -14,9 +14,9 @@ from streamkit.job.conf import Conf
 from streamkit.job.events import JobFailed, Listener, StepResult
 from streamkit.job.flow import Flow
 from streamkit.job.library import library_for
-from streamkit.job.model import JOB_INPUT, Job
+from streamkit.job.model import Job
 from streamkit.job.paths import escape_glob
-from streamkit.job.streaming import StreamingJob, parse_job
+from streamkit.job.streaming import StreamingJob, parse_job, reads_lines
 from streamkit.local.files import LocalFiles
 from streamkit.local.inputs import input_patterns, refuse_misread
 from streamkit.local.liberties import Liberties
@@ -64,12 +64,12 @@ def check_command_line(arguments: Sequence[str], liberties: Collection[str], see
 def check_folder(job: Job, inputs: Sequence[str], options: Options, liberties: Collection[str], seed: int) -> Report:
     """Each step is checked on what the steps before it made of the sample. Of a loop, the first round is."""
     conf = job_wide_conf(job, options)
-    job = replace(job, steps=[replace(step, rounds=1, until=None, require=[]) for step in job.steps])
+    job = replace(job, steps=[replace(step, rounds=1, until=None, require=[], total_order=False) for step in job.steps])
     with _checking(job.name, conf, liberties, seed) as checker:
         scratch = checker.resources.scratch.path
         patterns = input_patterns(inputs, scratch)
         refuse_misread(patterns, conf)
-        if all(step.reads_lines for step in job.steps if JOB_INPUT in step.inputs):
+        if reads_lines(conf):
             lines = sample(list_inputs(patterns, conf), seed, checker.resources.settings.max_record)
             patterns = list(map(escape_glob, save(lines, scratch / "sample"))) or patterns
         options = replace(options, library=library_for(job, scratch))

@@ -17,13 +17,11 @@ from streamkit.check.shrink import shrink
 from streamkit.check.trial import Outcome, Setup, run_trial
 from streamkit.check.variations import Variation, variations
 from streamkit.formats.listing import list_inputs
-from streamkit.job import classes
 from streamkit.job.streaming import StreamingJob
 from streamkit.local.resources import Resources
 from streamkit.report.failure import what_happened
 
 _SHRINK_SECONDS = 6
-_LINE_FORMATS = (classes.TEXT_INPUT, classes.MAPRED + "KeyValueTextInputFormat")
 
 
 @dataclass
@@ -52,7 +50,7 @@ class StepCheck:
     def _sample(self) -> list[Line] | None:
         """None for a format whose records are not lines: that input is used whole."""
         conf = self.job.conf
-        if conf.get("mapred.input.format.class") not in _LINE_FORMATS or "textinputformat.record.delimiter" in conf:
+        if not self.job.reads_lines:
             return None
         return sample(list_inputs(self.job.inputs, conf), self.seed, self.resources.settings.max_record)
 

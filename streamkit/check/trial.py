@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamkit.check.sample import Line, save
+from streamkit.formats.as_text import read_parts
 from streamkit.formats.codecs import is_splittable
 from streamkit.formats.listing import InputFile
 from streamkit.formats.splits import Split
@@ -18,7 +19,6 @@ from streamkit.job.streaming import StreamingJob
 from streamkit.job.traps import COMBINER_KEYS
 from streamkit.local.liberties import Liberties, ValueOrder
 from streamkit.local.resources import Resources
-from streamkit.local.run import read_parts
 from streamkit.local.step import run_step
 
 # What finds and starts the interpreter here, as a node's own set-up would there.

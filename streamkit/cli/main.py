@@ -21,6 +21,7 @@ COMMANDS = {
     "jobs": "List the bundled jobs.",
     "streaming": "Run a `mapred streaming` command line on this machine.",
     "sort": "Sort stdin to stdout as Hadoop's shuffle does.",
+    "cat": "Print compressed, SequenceFile or Avro output as text.",
 }
 
 

@@ -1,10 +1,12 @@
 """Compression codecs. Hadoop chooses one by a file's suffix, never by its content."""
 
-import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, NamedTuple, Protocol
 
+from zlib_ng import zlib_ng as zlib
+
 from streamkit.formats import bzip2
+from streamkit.formats.block_codecs import LZ4, SNAPPY, Zstd
 from streamkit.job import classes
 from streamkit.job.conf import Conf
 from streamkit.units import KIB, MIB
@@ -38,7 +40,7 @@ def _zlib_codec(name: str, suffix: str, window_bits: int) -> Codec:
                 data = pending or file.read(256 * KIB)
                 try:
                     chunk = member.decompress(data, MIB)
-                except zlib.error as error:
+                except zlib.error as error:  # type: ignore[misc]
                     raise ValueError(str(error).rpartition(": ")[2]) from None
                 if not data and not chunk and not member.eof:
                     raise ValueError("it ends too early")
@@ -60,6 +62,9 @@ CODECS = {
     _PACKAGE + "DeflateCodec": DEFLATE,
     _PACKAGE + "GzipCodec": _zlib_codec("gzip", ".gz", 31),
     _PACKAGE + "BZip2Codec": BZIP2,
+    _PACKAGE + "SnappyCodec": Codec("snappy", ".snappy", SNAPPY.decompress, lambda _: SNAPPY),
+    _PACKAGE + "Lz4Codec": Codec("lz4", ".lz4", LZ4.decompress, lambda _: LZ4),
+    _PACKAGE + "ZStandardCodec": Codec("zstd", ".zst", Zstd.decompress, lambda _: Zstd()),
 }
 
 
@@ -74,5 +79,8 @@ def is_splittable(path: str) -> bool:
 def output_codec(conf: Conf) -> Codec | None:
     if not conf.get_bool("mapreduce.output.fileoutputformat.compress", False):
         return None
-    name = conf.get_class("mapreduce.output.fileoutputformat.compress.codec", DEFAULT_CODEC)
-    return classes.look_up(CODECS, name, "a codec")
+    return classes.look_up(CODECS, output_codec_class(conf), "a codec")
+
+
+def output_codec_class(conf: Conf) -> str:
+    return conf.get_class("mapreduce.output.fileoutputformat.compress.codec", DEFAULT_CODEC)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from types import TracebackType
-from typing import Self
+from typing import BinaryIO, Self
 
 from streamkit.errors import DataError
 from streamkit.formats import bzip2
@@ -72,3 +72,15 @@ class Source:
                 self.own_bytes = min(self.own_bytes, size)
             size += len(data)
             yield data
+
+
+def find_in_file(file: BinaryIO, mark: bytes, position: int, otherwise: int) -> int:
+    """Where the mark first starts from `position` on."""
+    while True:
+        file.seek(position)
+        window = file.read(1 << 18)
+        if (found := window.find(mark)) >= 0:
+            return position + found
+        if len(window) < 1 << 18:
+            return otherwise
+        position += len(window) - len(mark)

@@ -16,21 +16,28 @@ class Split(NamedTuple):
     file: InputFile
     start: int
     length: int
+    more: tuple["Split", ...] = ()  # what the same map reads after it
+
+    @property
+    def size(self) -> int:
+        return self.length + sum(other.length for other in self.more)
 
     @property
     def end(self) -> int:
         return self.start + self.length
 
     def __str__(self) -> str:
-        return f"{self.file.path}, bytes {self.start} to {self.end}"
+        return f"{self.file.path}, bytes {self.start} to {self.end}" + f", and {len(self.more)} more" * bool(self.more)
 
 
-def file_splits(files: list[InputFile], conf: Conf, splittable: Callable[[str], bool]) -> Iterator[Split]:
+def file_splits(
+    files: list[InputFile], conf: Conf, splittable: Callable[[str], bool], least: int = 1
+) -> Iterator[Split]:
     """FileInputFormat's rule. Hadoop's local mode, which -jt local asks for, ignores mapreduce.job.maps."""
     maps = 1 if conf.get("mapreduce.framework.name") == "local" else conf.get_int("mapreduce.job.maps", 1)
     goal = sum(file.size for file in files) // (maps or 1)
     smallest = conf.get_int("mapreduce.input.fileinputformat.split.minsize", 0)
-    size = max(smallest, 1, min(goal, conf.get_int("fs.local.block.size", _LOCAL_BLOCK)))
+    size = max(smallest, least, min(goal, conf.get_int("fs.local.block.size", _LOCAL_BLOCK)))
     for file in files:
         start = 0
         if file.size > size and splittable(file.path):
@@ -47,4 +54,4 @@ def in_map_order(splits: Iterable[Split]) -> list[Split]:
         listed.append(split)
         if len(listed) > MOST_SPLITS:
             raise LaunchError(f"The input makes more than {MOST_SPLITS:,} maps. Ask for larger splits.")
-    return sorted(listed, key=lambda split: -split.length)
+    return sorted(listed, key=lambda split: -split.size)

@@ -1,62 +1,118 @@
-"""TextInputFormat: lines, each belonging to the split in which the byte before it lies."""
+"""TextInputFormat and KeyValueTextInputFormat. A record belongs to the split in which the byte before it lies."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
-from streamkit.formats.codecs import codec_of
+from streamkit.formats.codecs import codec_of, is_splittable
+from streamkit.formats.reading import InputFormat, Reading, Records
 from streamkit.formats.source import Source
-from streamkit.formats.splits import Split
-from streamkit.shuffle.fields import NEWLINE
-from streamkit.shuffle.lines import Chunk, plain_lines, read_blocks
-from streamkit.shuffle.strings import Bytes
-from streamkit.units import KIB
+from streamkit.formats.splits import Split, file_splits
+from streamkit.formats.writables import LONG, TEXT, TEXTS, Pairs, Types
+from streamkit.shuffle.batch import Cut, cut_lines
+from streamkit.shuffle.fields import NEWLINE, occurrences
+from streamkit.shuffle.lines import RETURN, Chunk, last_line_end, plain_lines, read_blocks
+from streamkit.shuffle.numbers import format_longs
+from streamkit.shuffle.strings import Bytes, Ints, Spans, follow, join
+from streamkit.units import KIB, MIB
 
 BOM = b"\xef\xbb\xbf"
+DELIMITER = "textinputformat.record.delimiter"
+_MAX_LENGTH = "mapreduce.input.linerecordreader.line.maxlength"
 _LINE_END = re.compile(rb"\r\n?|\n")
-_BLOCK = 1024 * KIB
 
 
-class Lines(NamedTuple):
-    chunk: Chunk
-    records: int
-    progress: int  # bytes of the split that have been read
+def terminators(block: Bytes, delimiter: bytes) -> tuple[Ints, Ints]:
+    """Where each starts and ends. Without a delimiter they are LF, CRLF and CR."""
+    if delimiter:
+        starts = np.flatnonzero(occurrences(block, delimiter))
+        if (np.diff(starts) < len(delimiter)).any():
+            starts = starts.take(follow(starts.searchsorted(starts + len(delimiter))))
+        return starts, starts + len(delimiter)
+    marks = np.flatnonzero((block == NEWLINE) | (block == RETURN))
+    is_pair = (block.take(marks) == RETURN) & (block.take(marks + 1, mode="clip") == NEWLINE)
+    kept = ~np.concatenate([[False], is_pair])[:-1]
+    return marks[kept], (marks + 1 + is_pair)[kept]
 
 
-def read_lines(split: Split, max_record: int) -> Iterator[Lines]:
+def read_text(split: Split, reading: Reading, delimiter: bytes | None = None) -> Iterator[Records]:
+    """Keys are byte offsets. The delimiter is the job's unless one is given; an empty one means lines."""
+    delimiter = reading.conf.get_bytes(DELIMITER, "") if delimiter is None else delimiter
+    max_length = reading.conf.get_int(_MAX_LENGTH, 0) if _MAX_LENGTH in reading.conf else None
+    for own, offset, source, has_bom in _own_blocks(split, delimiter, reading.max_record):
+        pairs = partial(_pairs, own, split.start + offset, delimiter, max_length, has_bom)
+        if delimiter or max_length is not None:
+            yield Records.of(pairs(), source.progress)
+        else:
+            lines = plain_lines(own)
+            chunk = Chunk(lines, source.origin(offset) if lines is own else None)
+            yield Records(int(np.count_nonzero(lines == NEWLINE)), source.progress, pairs, chunk)
+
+
+def _own_blocks(split: Split, delimiter: bytes, max_record: int) -> Iterator[tuple[Bytes, int, Source, bool]]:
+    """The split's records as they are in the stream, with their offset in it and whether a BOM came before."""
+    ending = re.compile(re.escape(delimiter)) if delimiter else _LINE_END
+    overhang = max(len(delimiter) - 1, 0)  # a delimiter that the split's end cuts counts as the split's
+
+    def find_end(block: Bytes) -> int:
+        return int(terminators(block, delimiter)[1].max(initial=0)) if delimiter else last_line_end(block)
+
+    def end_of_record_at(block: Bytes, position: int) -> int:
+        if position and delimiter:
+            ends = np.append(terminators(block, delimiter)[1], len(block))
+            return int(ends[ends.searchsorted(position, side="right")])
+        match = ending.search(block.data, position)
+        return match.end() if match else len(block)
+
     with Source(split, codec_of(split.file.path)) as source:
-        offset = 0  # of the block in the stream
+        offset = 0
 
         def block_size() -> int:
-            return min(_BLOCK, max(source.own_bytes - offset, 0) + 4 * KIB)
+            return min(MIB, max(source.own_bytes - offset, 0) + 4 * KIB)
 
-        for block in read_blocks(source.read_into, block_size, max_record, f"The input {split.file.path}"):
-            start, stop = 0, len(block)
-            if not offset and split.start:
-                start = _line_end(block, 0)
-            elif not offset and block[: len(BOM)].tobytes() == BOM:
-                start = len(BOM)
-            is_last = offset + stop > source.own_bytes
-            if is_last:
-                stop = _line_end(block, source.own_bytes - offset)
+        for block in read_blocks(source.read_into, block_size, max_record, f"The input {split.file.path}", find_end):
+            has_bom = not offset and not split.start and block[: len(BOM)].tobytes() == BOM
+            start = end_of_record_at(block, 0) if split.start and not offset else len(BOM) * has_bom
+            last_start = source.own_bytes + overhang - offset
+            stop = end_of_record_at(block, last_start) if last_start < len(block) else len(block)
             if start < stop:
-                own = block[start:stop]
-                data = plain_lines(own)
-                chunk = Chunk(data, source.origin(offset + start) if data is own else None)
-                yield Lines(chunk, int(np.count_nonzero(data == NEWLINE)), source.progress)
-            if is_last:
+                yield block[start:stop], offset + start, source, has_bom
+            if last_start < len(block):
                 return
             offset += stop
 
 
-def _line_end(block: Bytes, position: int) -> int:
-    match = _LINE_END.search(block.data, position)
-    return match.end() if match else len(block)
+def _pairs(block: Bytes, offset: int, delimiter: bytes, max_length: int | None, has_bom: bool) -> Pairs:
+    stops, ends = terminators(block, delimiter)
+    if not len(ends) or ends[-1] < len(block):
+        stops, ends = np.append(stops, len(block)), np.append(ends, len(block))
+    starts = np.concatenate([[0], ends[:-1]])
+    offsets = starts + offset
+    offsets[0] -= len(BOM) * has_bom
+    kept = slice(None) if max_length is None else ends - starts < max_length
+    return Pairs(format_longs(offsets[kept]), Spans(block, starts[kept], (stops - starts)[kept]), Types(LONG, TEXT))
 
 
-def lines_before(split: Split, max_record: int) -> int:
+def value_lines(records: Records) -> Chunk:
+    return records.value_lines or Chunk(join(records.pairs().values, b"\n").data)
+
+
+def read_key_values(split: Split, reading: Reading) -> Iterator[Records]:
+    name = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
+    separator = bytes([ord(reading.conf.get(name, "\t")[0]) & 0xFF])  # Hadoop casts its first character to a byte
+    for records in read_text(split, reading, delimiter=b""):
+        for batch in cut_lines(value_lines(records).data, Cut(separator)):
+            yield Records.of(Pairs.of(batch, TEXTS), records.progress)
+
+
+def lines_before(split: Split, reading: Reading) -> int:
     """How many lines of the file belong to earlier splits."""
     earlier = Split(split.file, 0, split.start)
-    return sum(lines.records for lines in read_lines(earlier, max_record)) if split.start else 0
+    return sum(records.size for records in read_text(earlier, reading)) if split.start else 0
+
+
+text_splits = partial(file_splits, splittable=is_splittable)
+TEXT_FORMAT = InputFormat(text_splits, read_text)
+KEY_VALUE_FORMAT = InputFormat(text_splits, read_key_values)

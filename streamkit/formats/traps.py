@@ -7,16 +7,20 @@ from streamkit.formats.codecs import BZIP2, codec_of, is_splittable
 from streamkit.formats.listing import InputFile
 from streamkit.formats.source import Source
 from streamkit.formats.splits import Split
+from streamkit.job import classes
+from streamkit.job.conf import Conf
 
 _WIDE_BOMS = {b"\xff\xfe\0\0": "UTF-32", b"\0\0\xfe\xff": "UTF-32", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16"}
 _PACKED = {b"\x1f\x8b\x08": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ\0": "xz", b"BZh91AY&SY": "bzip2"}
+_CONTAINERS = {b"SEQ\x06": "a Sequence", b"Obj\x01": "an Avro"}
+_AVRO_ONLY = "avro.mapred.ignore.inputs.without.extension"
 _HUGE = 32 << 20
 _MOST_DECOMPRESSED = 20  # a look inside a bzip2 file costs a whole block
 
 
-def input_traps(files: Sequence[InputFile], workers: int) -> Iterator[tuple[str, str]]:
+def input_traps(files: Sequence[InputFile], conf: Conf, workers: int) -> Iterator[tuple[str, str]]:
     """Warnings, each with its topic."""
-    for text in misreadings(files):
+    for text in misreadings(files, conf):
         yield text, "misread input"
     fair_share = sum(file.size for file in files) / workers
     for file in files:
@@ -27,10 +31,15 @@ def input_traps(files: Sequence[InputFile], workers: int) -> Iterator[tuple[str,
             )
 
 
-def misreadings(files: Iterable[InputFile]) -> Iterator[str]:
+def misreadings(files: Iterable[InputFile], conf: Conf) -> Iterator[str]:
     """Say what is wrong with each such file, judging by its first bytes."""
     decompressed = 0
+    reads = conf.get("mapred.input.format.class", classes.TEXT_INPUT)
     for file in files:
+        if reads == classes.AVRO_INPUT and not file.path.endswith(".avro") and conf.get_bool(_AVRO_ONLY, True):
+            yield f"Hadoop skips {file.path}, since its name does not end in .avro: rename it."
+        if reads == classes.AVRO_INPUT or "SequenceFile" in reads:
+            continue
         codec = codec_of(file.path)
         with open(file.path, "rb", buffering=0) as raw:
             head = raw.read(16)
@@ -41,6 +50,8 @@ def misreadings(files: Iterable[InputFile]) -> Iterator[str]:
             head = _decompressed_head(file) if codec is not BZIP2 or decompressed <= _MOST_DECOMPRESSED else b""
         if encoding := next((name for bom, name in _WIDE_BOMS.items() if head.startswith(bom)), None):
             yield f"{file.path} is {encoding}, which Hadoop misreads: convert it with `iconv -f {encoding} -t UTF-8`."
+        if container := _CONTAINERS.get(head[:4]):
+            yield f"{file.path} is {container} file, which would be read as text: name its input format."
         if packing := next((name for magic, name in _PACKED.items() if head.startswith(magic)), None):
             yield f"{file.path} holds {packing} data, which Hadoop reads as text under that name: unpack it first."
 

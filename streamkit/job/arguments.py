@@ -9,6 +9,7 @@ from streamkit.errors import UsageError
 from streamkit.job import classes, split_size
 from streamkit.job.aliases import NEW_NAMES
 from streamkit.job.conf import Conf, parse_int
+from streamkit.job.formats import INPUTS
 from streamkit.job.model import Job, Step
 from streamkit.job.shipping import LIBRARY_ZIP, command_line
 
@@ -37,13 +38,21 @@ def job_wide_conf(job: Job, options: Options) -> Conf:
     settings = {
         name: value for step in job.steps for name, value in step.properties.items() if name.startswith("streamkit.")
     }
-    return Conf(job.steps[0].properties) | settings | options.properties
+    first = job.steps[0]
+    return (
+        Conf(first.properties)
+        | {"mapred.input.format.class": INPUTS[first.formats.input][0]}
+        | settings
+        | options.properties
+    )
 
 
 def reducers_of(job: Job, step: Step, options: Options) -> int:
     asked = options.reducers if options.reducers is not None else _reducers_in(options.properties)
     fixed = fixed_reducers(step)
-    shuffles = bool(step.reducer or step.ordering)
+    shuffles = bool(step.reducer or step.ordering or step.total_order)
+    if step.total_order and step.ordering:
+        return 1  # Hadoop cuts in byte order whatever the comparator, and so gets any other total order wrong
     if asked is not None and (len(job.steps) == 1 or (shuffles and fixed is None)):
         return asked
     return int(shuffles) if fixed is None else fixed
@@ -72,15 +81,17 @@ def step_arguments(
     arguments = []
     for flag, entries in (("-files", files), ("-archives", options.archives)):
         arguments += [flag, ",".join(entries)] if entries else []
+    if step.formats.input == "combine" and "fs.local.block.size" in properties:
+        properties = {split_size.LARGEST_COMBINED: properties["fs.local.block.size"], **properties}
     for name, value in properties.items():
         _refuse_mangled(name, value)
         arguments += ["-D", f"{name}={value}"]
     for pattern in inputs:
         arguments += ["-input", pattern]
-    arguments += ["-output", output]
+    arguments += ["-output", output, *step.formats.flags]
     for link, path in side.items():
         # Unlike -files, this takes a path of the cluster as it is.
-        arguments += ["-cacheFile", f"{quote(path, safe='/:@', errors='surrogateescape')}#{link}"]
+        arguments += ["-cacheFile", f"{output_uri(path)}#{link}"]
     reducers = reducers_of(job, step, options)
     for role, words in step.commands.items():
         if reducers or role == "mapper":
@@ -97,6 +108,10 @@ def sets_split_size(properties: Mapping[str, str]) -> bool:
     return any(name in properties for name in split_size.PROPERTIES)
 
 
+def output_uri(path: str) -> str:
+    return quote(path, safe="/:@", errors="surrogateescape")
+
+
 def file_uri(path: str, link: str) -> str:
     keeps_name = path.endswith(f"/{link}") and "/" not in link
     return f"file://{quote(path, errors='surrogateescape')}" + ("" if keeps_name else f"#{quote(link)}")
@@ -104,10 +119,13 @@ def file_uri(path: str, link: str) -> str:
 
 def _record_properties(step: Step, reducers: int) -> dict[str, str]:
     """Have Hadoop add no tab to a line, wherever it can be told so."""
-    if not reducers:
-        return {"stream.map.output": "keyonlytext"}
-    if not step.ordering:
-        return {"stream.reduce.output": "keyonlytext"} if step.reducer and not step.combiner else {}
+    if not reducers or not step.ordering:
+        last = step.reducer if reducers else step.mapper
+        is_script = bool(last) and last[0].lower() != "aggregate" and not classes.is_class_name(last[0])
+        # A SequenceFile keeps keys and values apart.
+        if not is_script or step.formats.output == "sequence" or (reducers and step.combiner):
+            return {}
+        return {f"stream.{'reduce' if reducers else 'map'}.output": "keyonlytext"}
     partition, sort, group, separator = step.ordering
     properties = dict.fromkeys(("stream.map.output", "stream.reduce.input", "stream.reduce.output"), "keyonlytext")
     properties["mapreduce.job.output.key.comparator.class"] = classes.KEY_FIELD_COMPARATOR

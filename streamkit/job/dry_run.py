@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from streamkit.job import split_size
-from streamkit.job.arguments import Options, reducers_of, sets_split_size, step_arguments, step_properties
+from streamkit.job import split_size, total_order
+from streamkit.job.arguments import Options, output_uri, reducers_of, sets_split_size, step_arguments, step_properties
 from streamkit.job.model import JOB_INPUT, Job, Step
 from streamkit.job.paths import escape_glob
 
@@ -24,8 +24,14 @@ def planned_commands(
                 properties |= split_size.unsplit_properties()
             elif sizes is not None:
                 properties |= split_size.split_properties(sizes, is_map_only)
+        arguments = step_arguments(job, step, options, properties, inputs, side, outputs[step.name])
+        if total_order.needs_sampling(job, step, options):
+            cuts = f"{output}-steps/{step.name}.cuts"
+            yield f"# {step.name}, sampling; the next command needs one more reducer than the cut points counted here"
+            yield shlex.join([*program, *total_order.sampling_arguments(arguments, options, cuts)])
+            arguments = total_order.cut_arguments(arguments, output_uri(cuts), None)
         yield _comment(step)
-        yield shlex.join([*program, *step_arguments(job, step, options, properties, inputs, side, outputs[step.name])])
+        yield shlex.join([*program, *arguments])
 
 
 def _comment(step: Step) -> str:

@@ -5,9 +5,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from streamkit.errors import StreamkitError, did_you_mean
-from streamkit.job import split_size
+from streamkit.job import split_size, total_order
 from streamkit.job.advice import advice_on
-from streamkit.job.arguments import Options, reducers_of, sets_split_size, step_arguments, step_properties
+from streamkit.job.arguments import Options, output_uri, reducers_of, sets_split_size, step_arguments, step_properties
 from streamkit.job.backend import Backend
 from streamkit.job.counters import Counters, Key
 from streamkit.job.events import Listener, StepResult
@@ -84,7 +84,7 @@ class Flow:
             number = progress.rounds + 1
             name = f"{step.name}, round {number}" if step.is_loop else step.name
             output = f"{self.work}/{step.name}" + f".{number}" * step.is_loop
-            result = self.backend.run(name, self._arguments(step, progress, output), self.listener)
+            result = self._run_round(step, name, self._arguments(step, progress, output), f"{output}.cuts")
             result.step = step.name
             self.results.append(result)
             for bound in step.require:
@@ -97,6 +97,17 @@ class Flow:
             self.progress[step.name] = progress
             if previous.rounds:
                 self.backend.files.remove(previous.output)
+
+    def _run_round(self, step: Step, name: str, arguments: list[str], cuts: str) -> StepResult:
+        if not total_order.needs_sampling(self.job, step, self.options):
+            return self.backend.run(name, arguments, self.listener)
+        sampling = total_order.sampling_arguments(arguments, self.options, cuts)
+        sampled = self.backend.run(f"{name}, sampling", sampling, self.listener)
+        result = self.backend.run(
+            name, total_order.cut_arguments(arguments, output_uri(cuts), sampled.counters), self.listener
+        )
+        result.seconds += sampled.seconds
+        return result
 
     def _mention_unreported(self, step: Step, own: Counters) -> None:
         known = Counters()

@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 
 from streamkit.errors import UsageError, closest, did_you_mean
+from streamkit.job import formats
 from streamkit.job.counters import Key
 from streamkit.job.model import JOB_INPUT, Bound, Job, Step
 from streamkit.job.ordering import read_ordering
@@ -19,7 +20,7 @@ _ROLES = ("mapper", "combiner", "reducer")
 _JOB_KEYS = ("version", "description", "files", "env", "conf", "step")
 _STEP_KEYS = (
     *("name", *_ROLES, "inputs", "side", "reducers", "partition", "sort", "env", "conf"),
-    *("require", "rounds", "until", "feedback", "carry"),
+    *("require", "rounds", "until", "feedback", "carry", "total_order", *formats.KEYS),
 )
 
 
@@ -107,6 +108,12 @@ def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_a
         carry={variable: _counter(table, counter) for variable, counter in table.settings("carry").items()},
     )
     _read_loop(table, step)
+    read = [other for other in earlier if other.name in step.inputs]
+    step.formats, of_formats = formats.read_formats(table, {other.formats.output for other in read})
+    step.properties = of_formats | step.properties
+    step.total_order = bool(table.get("total_order", bool))
+    if step.total_order and "partition" in table.values:
+        raise table.error("`total_order` chooses the partitions itself, so it cannot go with `partition`.")
     for needed in sorted(step.needs - set(names)):
         raise table.error(f"`{needed}` is not an earlier step." + did_you_mean(needed, [*names, JOB_INPUT]))
     if JOB_INPUT in step.side.values() or not all(re.fullmatch(r"\w[\w.-]*", link) for link in step.side):

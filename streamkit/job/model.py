@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamkit.job.counters import Key
+from streamkit.job.formats import Formats
 
 JOB_INPUT = "$input"
 
@@ -40,6 +41,8 @@ class Step:
     inputs: list[str]  # names of earlier steps, or JOB_INPUT
     reducers: int | None = None
     ordering: Ordering | None = None
+    total_order: bool = False
+    formats: Formats = field(default_factory=Formats)
     side: dict[str, str] = field(default_factory=dict)  # name in the task's folder -> earlier step
     properties: dict[str, str] = field(default_factory=dict)
     require: list[Bound] = field(default_factory=list)
@@ -56,10 +59,6 @@ class Step:
     @property
     def needs(self) -> set[str]:
         return {*self.inputs, *self.side.values()} - {JOB_INPUT}
-
-    @property
-    def reads_lines(self) -> bool:
-        return "textinputformat.record.delimiter" not in self.properties
 
     @property
     def is_loop(self) -> bool:

@@ -120,6 +120,7 @@ def _fingerprints(flow: Flow, inputs: list[Listed]) -> dict[str, str]:
         properties = step_properties(job, step, options, {})
         facts = [
             *(step.commands, step.inputs, step.side, step.require, step.until, step.feedback, step.carry),
+            *(step.formats, step.total_order),
             *(step.rounds, reducers_of(job, step, options), options.python, options.archives),
             {name: value for name, value in properties.items() if not _OF_THE_RUN.match(name)},
             [known[name] for name in (*step.inputs, *step.side.values())],

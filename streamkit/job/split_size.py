@@ -7,6 +7,8 @@ from streamkit.units import MIB
 
 # Between them they give one split size on YARN, in Hadoop's local mode and here.
 PROPERTIES = ("mapreduce.job.maps", "mapreduce.input.fileinputformat.split.minsize", "fs.local.block.size")
+# What CombineTextInputFormat goes by.
+LARGEST_COMBINED = "mapreduce.input.fileinputformat.split.maxsize"
 _LARGEST = 128 * MIB
 _WHOLE_FILES = 1 << 50
 

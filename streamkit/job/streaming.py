@@ -40,9 +40,20 @@ class StreamingJob(NamedTuple):
         return self.conf.get_int("mapreduce.job.reduces", 1)
 
     @property
+    def reads_lines(self) -> bool:
+        return reads_lines(self.conf)
+
+    @property
     def cmdenv(self) -> dict[str, str]:
         pairs = (word.partition("=") for word in self.conf.get("stream.addenvironment", "").split(" "))
         return {name: value for name, equals, value in pairs if name and equals}
+
+
+def reads_lines(conf: Conf) -> bool:
+    """Whether each line of the input is a record."""
+    name = conf.get("mapred.input.format.class", classes.TEXT_INPUT)
+    is_text = name in (classes.TEXT_INPUT, classes.KEY_VALUE_INPUT) or name.startswith(classes.LIB)
+    return is_text and "textinputformat.record.delimiter" not in conf
 
 
 def parse_job(arguments: Sequence[str]) -> StreamingJob:
@@ -69,6 +80,10 @@ def parse_job(arguments: Sequence[str]) -> StreamingJob:
         raise UsageError(f"The number of reducers cannot be {reducers}.")
     if not reducers:
         combiner = reducer = None
+    elif reducer and reducer.lower() == "aggregate":
+        combiner, reducer = classes.AGGREGATE_COMBINER, classes.AGGREGATE_REDUCER
+    elif reducer == classes.IDENTITY_REDUCER:
+        reducer = None
     for phase, command in (("map", mapper), ("combine", combiner), ("reduce", reducer)):
         if command and not classes.is_class_name(command):
             conf[f"stream.{phase}.streamprocessor"] = quote_plus(os.fsencode(command), "*").replace("~", "%7E")
@@ -125,10 +140,23 @@ def _apply_streaming_flags(flags: Flags, conf: Conf) -> None:
             conf[stream] = first["io"]
     if "partitioner" in first:
         conf["mapred.partitioner.class"] = first["partitioner"]
-    input_format = first.get("inputformat", classes.TEXT_INPUT)
-    conf["mapred.input.format.class"] = classes.MAPRED * (input_format in _SHORT_INPUT_FORMATS) + input_format
+    conf["mapred.input.format.class"] = _input_format(first.get("inputformat"), "inputreader" in first)
+    if "inputreader" in first:
+        reader, *settings = first["inputreader"].split(",")
+        conf["stream.recordreader.class"] = classes.STREAMING * ("." not in reader) + reader
+        for name, _, value in (setting.partition("=") for setting in settings):
+            conf[f"stream.recordreader.{name}"] = value
     conf["mapred.output.format.class"] = first.get("outputformat", classes.TEXT_OUTPUT)
     conf["stream.addenvironment"] = " ".join(["HADOOP_ROOT_LOGGER=", *flags["cmdenv"]])
+
+
+def _input_format(name: str | None, has_reader: bool) -> str:
+    """A record reader replaces two of the formats, and is ignored by the others."""
+    if name and "." not in name:
+        name = (classes.MAPRED if name in _SHORT_INPUT_FORMATS else classes.STREAMING) + name
+    if has_reader and name in (None, classes.KEY_VALUE_INPUT, classes.MAPRED + "SequenceFileInputFormat"):
+        return classes.STREAM_INPUT
+    return name or classes.TEXT_INPUT
 
 
 def _cached(flags: Flags, generic: str, old: str) -> list[Shipped]:

@@ -31,7 +31,7 @@ def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
 
 
 def refuse_misread(patterns: Sequence[str], conf: Conf) -> None:
-    for misreading in misreadings(list_inputs(patterns, conf)):
+    for misreading in misreadings(list_inputs(patterns, conf), conf):
         raise DataError(misreading)
 
 

@@ -1,64 +1,82 @@
 """What a job's properties and classes mean for the records, worked out before anything runs."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from streamkit.errors import LaunchError, Unsupported, UsageError
-from streamkit.formats.output import TextOutput
+from streamkit.formats.reading import InputFormat, Records
+from streamkit.formats.registry import input_format, output_format
+from streamkit.formats.text import value_lines
+from streamkit.formats.text_output import is_plain
+from streamkit.formats.writables import LONG, NULL, TEXT, WRITABLES, Types
+from streamkit.formats.writing import OutputFormat
 from streamkit.job import classes
 from streamkit.job.conf import Conf
-from streamkit.job.keyspec import KeySpec, parse_key_options
 from streamkit.job.streaming import STREAMS, StreamingJob
+from streamkit.local.keys import order_of, partitioner_of
 from streamkit.shuffle.batch import KEY_ONLY, WHOLE_LINE, Cut
 from streamkit.shuffle.collect import Sorting
-from streamkit.shuffle.fields import KeyFields
-from streamkit.shuffle.order import KeyFieldOrder, Order
-from streamkit.shuffle.partition import Partitioner, hash_partitioner, key_field_partitioner
-from streamkit.shuffle.runs import Pieces
-from streamkit.shuffle.strings import Spans, join
+from streamkit.shuffle.lines import Chunk
+from streamkit.shuffle.strings import join
 
 MOST_REDUCERS = 10_000
 
-_KEY_SEPARATOR = "mapreduce.map.output.key.field.separator"
 _NOT_EMULATED = (
     "mapreduce.input.pathFilter.class",
     "mapred.output.committer.class",
     "stream.io.identifier.resolver.class",
     "mapreduce.map.skip.maxrecords",
     "mapreduce.reduce.skip.maxgroups",
-    "textinputformat.record.delimiter",
-    "mapreduce.input.linerecordreader.line.maxlength",
 )
 _NEW_API_OF_MAPS = ("mapreduce.job.inputformat.class", "mapreduce.job.map.class")
 
 
 class Plan(NamedTuple):
+    input: InputFormat
+    mapper_stdin: Callable[[Records], Chunk]
     map_cut: Cut
-    reduce_cut: Cut  # for the combiner too
-    reduce_separator: bytes  # as the combiner and the reducer read records
+    map_types: Types  # what the shuffle is declared to hold
     sorting: Sorting
-    output: TextOutput
-    grouping_keys: Callable[[Pieces], Spans]  # the part of each key that chooses its reducer
+    # Records are held as their next reader wants them, so that the reduce side only has to copy.
+    combine_separator: bytes
+    reduce_separator: bytes
+    reduce_cut: Cut  # for the combiner too
+    output: OutputFormat
 
     @classmethod
     def of(cls, job: StreamingJob, warn: Callable[[str, str], None]) -> "Plan":
         conf = job.conf
         _refuse_what_is_not_emulated(job)
         map_cut, reduce_cut = _cut(conf, "map"), _cut(conf, "reduce")
-        if job.combiner and (map_cut == WHOLE_LINE) != (reduce_cut == WHOLE_LINE):
+        map_types, output_types = _declared_types(job, map_cut, reduce_cut)
+        if is_script(job.combiner) and printed_types(reduce_cut) != map_types:
             raise UsageError(
-                "With a combiner, stream.map.output and stream.reduce.output must both be keyonlytext, or neither."
+                f"The combiner must print what the mapper does, {map_types.key} and {map_types.value}. So "
+                "stream.map.output and stream.reduce.output must both be keyonlytext, or neither."
             )
-        if _is_key_only(conf, "stream.reduce.input"):
-            reduce_separator = KEY_ONLY
-        else:
-            reduce_separator = conf.get_bytes("stream.reduce.input.field.separator")
-            reduce_separator += b"(null)" * (map_cut == WHOLE_LINE)  # how Java prints the value that is not there
-        last_cut = reduce_cut if job.reducer else map_cut
-        sorting = Sorting(_order(conf, warn) if job.reducers else None, _partitioner(job), job.reducers)
-        output = TextOutput(conf, last_cut != WHOLE_LINE)
-        return cls(map_cut, reduce_cut, reduce_separator, sorting, output, partial(_grouping_keys, job))
+        output = output_format(conf, output_types)
+        copies_to_output = not job.reducer and output.separator is not None and is_plain(map_types)
+        held = KEY_ONLY if map_types.value is NULL else output.separator if copies_to_output else b"\t"
+        assert held is not None
+        separators = (
+            _script_separator(conf, map_types) if is_script(each) else held for each in (job.combiner, job.reducer)
+        )
+        combine_separator, reduce_separator = separators
+        reads_lines = is_script(job.combiner) if job.combiner else is_script(job.reducer) or copies_to_output
+        order = order_of(conf, map_types.key, warn) if job.reducers else None
+        sorting = Sorting(order, partitioner_of(job, map_types.key), job.reducers, coalesce=reads_lines)
+        return cls(
+            *(input_format(conf), _mapper_stdin(conf), map_cut, map_types, sorting),
+            *(combine_separator, reduce_separator, reduce_cut, output),
+        )
+
+
+def is_script(command: str | None) -> bool:
+    return command is not None and not classes.is_class_name(command)
+
+
+def printed_types(cut: Cut) -> Types:
+    return Types(TEXT, NULL if cut == WHOLE_LINE else TEXT)
 
 
 def _refuse_what_is_not_emulated(job: StreamingJob) -> None:
@@ -75,15 +93,6 @@ def _refuse_what_is_not_emulated(job: StreamingJob) -> None:
     for name in (*_NEW_API_OF_MAPS, *(f"mapreduce.job.{part}.class" for part in last_phase)):
         if name in conf:
             raise LaunchError(f"Hadoop Streaming refuses {name}, which is of the newer API. Use its own flag instead.")
-    classes.look_up({classes.TEXT_INPUT: None}, conf.get_class("mapred.input.format.class"), "the input format")
-    classes.look_up({classes.TEXT_OUTPUT: None}, conf.get_class("mapred.output.format.class"), "the output format")
-    if job.flags["inputreader"]:
-        raise Unsupported("-inputreader")
-    if _is_key_only(conf, "stream.map.input") or not conf.get_bool("stream.map.input.ignoreKey", True):
-        raise Unsupported("Giving byte offsets to the mapper")
-    for command in (job.mapper or classes.IDENTITY_MAPPER, job.combiner or "", job.reducer or ""):
-        if classes.is_class_name(command) or command.lower() == "aggregate":
-            raise Unsupported(f"The Java class {command}")
 
 
 def _is_key_only(conf: Conf, stream: str) -> bool:
@@ -97,50 +106,40 @@ def _cut(conf: Conf, phase: str) -> Cut:
     return Cut(conf.get_bytes(f"stream.{phase}.output.field.separator"), min(max(key_fields, 1), 1 << 31))
 
 
-def _order(conf: Conf, warn: Callable[[str, str], None]) -> Order | None:
-    text_order = classes.HADOOP + "io.Text$Comparator"
-    by_fields = dict.fromkeys(classes.KEY_FIELD_COMPARATORS, True) | {text_order: False}
-    classes.look_up(
-        by_fields, conf.get_class("mapreduce.job.output.group.comparator.class", text_order), "a comparator"
-    )
-    name = conf.get_class("mapreduce.job.output.key.comparator.class", text_order)
-    if not classes.look_up(by_fields, name, "a comparator"):
-        return None
-    specs = parse_key_options(conf.get("mapreduce.partition.keycomparator.options", "")).specs
-    if specs in ((), (KeySpec(),)):
-        return None
-    return KeyFieldOrder(specs, conf.get_bytes(_KEY_SEPARATOR), warn)
+def _declared_types(job: StreamingJob, map_cut: Cut, reduce_cut: Cut) -> tuple[Types, Types]:
+    """Of the map output and of the job's output. A script's override the properties."""
+    conf = job.conf
+
+    def configured(prefix: str, default: Types) -> Types:
+        names = (conf.get_class(f"{prefix}.{role}.class", kind.name) for role, kind in default._asdict().items())
+        return Types(*(classes.look_up(WRITABLES, name, "a key or value") for name in names))
+
+    maps_by_script = is_script(job.mapper) or "stream.map.output" in conf
+    if is_script(job.reducer) or "stream.reduce.output" in conf:
+        output = printed_types(reduce_cut)
+    elif maps_by_script and not job.reducers:
+        output = printed_types(map_cut)
+    else:
+        output = configured("mapreduce.job.output", Types(LONG, TEXT))
+    return printed_types(map_cut) if maps_by_script else configured("mapreduce.map.output", output), output
 
 
-def _partition_specs(conf: Conf) -> tuple[KeySpec, ...]:
-    if "num.key.fields.for.partition" in conf:
-        fields = conf.get_int("num.key.fields.for.partition", 0)
-        return (KeySpec(last_field=fields),) if fields >= 1 else ()
-    return parse_key_options(conf.get("mapreduce.partition.keypartitioner.options", "")).specs
+def _script_separator(conf: Conf, types: Types) -> bytes:
+    if _is_key_only(conf, "stream.reduce.input"):
+        return KEY_ONLY
+    # A value that is not there is printed by Java as (null).
+    return conf.get_bytes("stream.reduce.input.field.separator") + b"(null)" * (types.value is NULL)
 
 
-def _key_field_partitioner(conf: Conf) -> Partitioner:
-    return key_field_partitioner(_partition_specs(conf), conf.get_bytes(_KEY_SEPARATOR))
+def _mapper_stdin(conf: Conf) -> Callable[[Records], Chunk]:
+    if _is_key_only(conf, "stream.map.input"):
+        return lambda records: Chunk(join(records.pairs().keys, b"\n").data)
+    if conf.get_bool("stream.map.input.ignoreKey", conf.get("mapred.input.format.class") == classes.TEXT_INPUT):
+        return value_lines
+    separator = conf.get_bytes("stream.map.input.field.separator")
 
+    def with_keys(records: Records) -> Chunk:
+        keys, values, _ = records.pairs()
+        return Chunk(join(keys, separator, values, b"\n").data)
 
-def _grouping_keys(job: StreamingJob, pieces: Pieces) -> Spans:
-    by_fields = job.conf.get_class("mapred.partitioner.class") == classes.KEY_FIELD_PARTITIONER
-    if not by_fields or not (specs := _partition_specs(job.conf)):
-        return pieces.keys
-    fields = KeyFields(pieces.lines, pieces.key_lengths, job.conf.get_bytes(_KEY_SEPARATOR))
-    return join(*(fields.select(spec).spans for spec in specs)).spans
-
-
-_PARTITIONERS: dict[str, Callable[[Conf], Partitioner]] = {
-    classes.HASH_PARTITIONER: lambda _: hash_partitioner,
-    classes.KEY_FIELD_PARTITIONER: _key_field_partitioner,
-}
-
-
-def _partitioner(job: StreamingJob) -> Partitioner:
-    """With one reducer Hadoop loads the class that -partitioner names, but never reads its options."""
-    if job.reducers <= 1 and not job.flags["partitioner"]:
-        return hash_partitioner
-    name = job.conf.get_class("mapred.partitioner.class", classes.HASH_PARTITIONER)
-    make = classes.look_up(_PARTITIONERS, name, "a partitioner")
-    return make(job.conf) if job.reducers > 1 else hash_partitioner
+    return with_keys

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from streamkit.errors import StreamkitError
+from streamkit.formats.reading import Reading
 from streamkit.formats.text import lines_before
 from streamkit.job.events import Culprit, Failure, Listener
 from streamkit.local.attempt import Attempt, AttemptFailed, Killed
@@ -48,7 +49,10 @@ def _find_culprit(
     failure: Failure, evidence: Evidence, context: Context, stdin: Path, is_cancelled: Callable[[], bool]
 ) -> Culprit | None:
     split = evidence.launch.attempt.task.split
-    if not split or not 0 < stdin.stat().st_size <= _LARGEST_BISECTED:
+    reading = Reading(context.job.conf, context.settings.max_record)
+    if not split or split.more or not context.job.reads_lines:
+        return None
+    if not 0 < stdin.stat().st_size <= _LARGEST_BISECTED:
         return None
     context.listener.note(
         f"Running the mapper again on parts of its input, for at most {BISECT_SECONDS} s, to find the record "
@@ -65,7 +69,7 @@ def _find_culprit(
     with suppress(Killed):
         if not fails_alike() and (found := _bisect(data, fails_alike)):
             start, end = found
-            line = lines_before(split, context.settings.max_record) + int(np.count_nonzero(data[:end] == NEWLINE))
+            line = lines_before(split, reading) + int(np.count_nonzero(data[:end] == NEWLINE))
             return Culprit(
                 split.file.path,
                 line,

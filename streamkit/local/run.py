@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from streamkit.formats.codecs import codec_of
+from streamkit.formats.as_text import read_parts
 from streamkit.job.arguments import Options, job_wide_conf
 from streamkit.job.destination import Destination
 from streamkit.job.dry_run import planned_commands
@@ -22,7 +22,6 @@ from streamkit.local.files import LocalFiles, make_holder
 from streamkit.local.inputs import input_patterns, refuse_misread
 from streamkit.local.resources import Resources
 from streamkit.local.settings import Settings
-from streamkit.units import MIB
 
 
 def run_job(
@@ -65,10 +64,3 @@ def commands_for(job: Job, inputs: Sequence[str], output: str, options: Options)
     patterns = input_patterns(inputs, None)
     sizes = [file.size for file in LocalFiles(job_wide_conf(job, options)).list_inputs(patterns)]
     return planned_commands(["streamkit", "streaming"], job, options, patterns, sizes, os.path.abspath(output))
-
-
-def read_parts(folder: Path) -> Iterator[bytes]:
-    for path in sorted(folder.glob("part-*"), key=lambda path: (len(path.name), path.name)):
-        codec = codec_of(path.name)
-        with path.open("rb") as file:
-            yield from codec.decompress(file) if codec else iter(lambda: file.read(MIB), b"")

@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from sortedcontainers import SortedList
 
+from streamkit.errors import DataError
 from streamkit.job.conf import Conf
 from streamkit.job.events import Failure, JobFailed, Kind, Outcome
 from streamkit.local.attempt import Attempt, AttemptFailed, Killed, Task
@@ -166,6 +167,11 @@ class Scheduler(Generic[T]):
             result = self._work(attempt)
         except AttemptFailed as failed:
             self._settle_failure(attempt, failed.failure)
+        except DataError as error:
+            if not self._policy.tolerated_percent:
+                raise
+            role = "mapper" if task.kind == "map" else "reducer"
+            self._settle_failure(attempt, Failure("other", role, "task", detail=str(error).rstrip(".")))
         except Killed:
             with self._changed:
                 self._running.remove(attempt)

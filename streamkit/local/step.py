@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from streamkit.formats.codecs import is_splittable
 from streamkit.formats.listing import list_inputs
-from streamkit.formats.splits import file_splits, in_map_order
+from streamkit.formats.splits import in_map_order
 from streamkit.formats.traps import input_traps
 from streamkit.job import counters as names
 from streamkit.job.events import Failure, JobFailed, Kind, Listener, Outcome, Phase, StepResult
@@ -20,12 +20,13 @@ from streamkit.local.commit import Staging
 from streamkit.local.context import Context
 from streamkit.local.environment import Environment
 from streamkit.local.liberties import Liberties
+from streamkit.local.map_task import MapOutput, MapTask
 from streamkit.local.plan import Plan
 from streamkit.local.reaper import remove_tree
+from streamkit.local.reduce_task import ReduceTask
 from streamkit.local.resources import Resources
 from streamkit.local.scheduler import Policy, Scheduler
 from streamkit.local.stderr import CounterLimits
-from streamkit.local.tasks import MapOutput, Tasks
 from streamkit.shuffle.collect import Partition, Shuffled, concatenate
 
 T = TypeVar("T")
@@ -45,12 +46,10 @@ def run_step(
         staging = Staging(job, resources.scratch)
         cleanup.callback(staging.close)
         files = list_inputs(job.inputs, job.conf)
-        splits = (
-            liberties.splits(files) if liberties.splits else in_map_order(file_splits(files, job.conf, is_splittable))
-        )
+        splits = liberties.splits(files) if liberties.splits else in_map_order(plan.input.splits(files, job.conf))
         for text, topic in traps_of(job):
             listener.warning(text, topic)
-        for text, topic in input_traps(files, resources.workers.count):
+        for text, topic in input_traps(files, job.conf, resources.workers.count):
             listener.warning(text, topic)
         cache = Cache(job, resources.scratch.path / job_id, listener.warning)
         cleanup.callback(remove_tree, str(cache.folder))
@@ -72,7 +71,7 @@ def run_step(
         for link in cache.fill(os.getcwd()) if cache.in_place else ():
             resources.scratch.note("link", link)
         listener.step_started(step.result)
-        step.run([Task("map", number, split.length, split) for number, split in enumerate(splits)])
+        step.run([Task("map", number, split.size, split) for number, split in enumerate(splits)])
         staging.publish(job.conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", True))
     step.result.seconds = time.monotonic() - started
     return step.result
@@ -86,14 +85,14 @@ class _Step:
         self._job_id = job_id
         self._context = context
         self._resources = resources
-        self._tasks = Tasks(context)
+        self._map, self._reduce = MapTask(context), ReduceTask(context)
 
     def run(self, maps: list[Task]) -> None:
         reducers = self._context.job.reducers
         for key in _always_counted(bool(maps), bool(reducers)):
             self.counters.add(key, 0)
         started = time.monotonic()
-        outputs = self._run_phase("map", maps, self._tasks.map)
+        outputs = self._run_phase("map", maps, self._map.run)
         self._mention_idle_cores(maps, time.monotonic() - started)
         if not reducers:
             return
@@ -103,7 +102,7 @@ class _Step:
         partition = _partitions([by_number[n] for n in self._context.liberties.emission_order(len(by_number))])
         merger = self._context.budget.merger(self._resources.workers.at_once(reducers))
         reduces = [Task("reduce", number, partition(number).size) for number in range(reducers)]
-        self._run_phase("reduce", reduces, lambda a: self._tasks.reduce(a, partition(a.task.number), merger))
+        self._run_phase("reduce", reduces, lambda a: self._reduce.run(a, partition(a.task.number), merger))
         self.counters.add(names.SHUFFLE_BYTES, self.counters[names.MATERIALIZED_BYTES])
 
     def _run_phase(self, kind: Kind, tasks: list[Task], work: Callable[[Attempt], T]) -> dict[int, T]:

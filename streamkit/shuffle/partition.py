@@ -62,6 +62,13 @@ def as_java_strings(lines: Strings) -> Strings:
     return Strings(*_recode(lines, "utf-8", np.dtype(np.uint8)))
 
 
+def java_strings(column: Spans) -> Spans:
+    if not len(column.data) or column.data.max() < 128:
+        return column
+    lines = as_java_strings(join(column, b"\n")).spans
+    return lines._replace(lengths=lines.lengths - 1)
+
+
 def java_decode(data: bytes) -> str:
     """Decode as Java does, which replaces an encoded surrogate by one character where Python gives three."""
     return re.sub(rb"\xed[\xa0-\xbf][\x80-\xbf]?", b"\xff", data).decode(errors="replace")

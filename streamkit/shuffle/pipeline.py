@@ -47,11 +47,11 @@ def map_ahead(work: Callable[[T], R], items: Iterator[T], pool: Executor, ahead:
         room.release()
 
 
-def consume_behind(consume: Callable[[T], None], items: Iterator[T]) -> None:
+def consume_behind(consume: Callable[[T], object], items: Iterator[T]) -> None:
     """Consume the items in order on another thread, while the next are made. A single item needs no thread."""
     for first in islice(items, 1):
         consume(first)
-    pending: deque[Future[None]] = deque()
+    pending: deque[Future[object]] = deque()
     with ThreadPoolExecutor(1) as thread:
         for item in items:
             pending.append(thread.submit(consume, item))

@@ -10,12 +10,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 # The kernels behind pyarrow.compute, whose import spends 30 ms on generating docstrings.
-from pyarrow import _compute as kernels
+from pyarrow import _compute
 
 Bytes = NDArray[np.uint8]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 
+kernels = _compute
 _UNCHECKED = kernels.TakeOptions(boundscheck=False)
 
 
@@ -165,3 +166,31 @@ def windows(data: Bytes, starts: Ints, width: int) -> Bytes:
     rows = gather(data, np.minimum(starts, last_whole))
     rows[near_end] = gather(tail, starts[near_end] - tail_start)
     return rows
+
+
+def overlay(base: Spans, rows: Ints, others: Spans) -> Spans:
+    """`base`, with `others` in those rows."""
+    if not len(rows):
+        return base
+    starts, lengths = base.starts.copy(), base.lengths.copy()
+    starts[rows], lengths[rows] = others.starts + len(base.data), others.lengths
+    return Spans(np.concatenate([base.data, others.data]), starts, lengths)
+
+
+def stack(columns: Sequence[Spans]) -> Strings:
+    """The rows of each, one after another."""
+    return Strings.from_arrow(pa.concat_arrays([column.pack().to_arrow() for column in columns]))
+
+
+def follow(following: Ints) -> Ints:
+    """The path 0, following[0], following[following[0]]... Each step goes forwards, or past the end to stop.
+
+    Doubling the stride finds a chain of records in a few passes, where a loop would take one for each.
+    """
+    end = len(following)
+    jumps = np.append(np.minimum(following, end), end)
+    path = np.zeros(1, np.intp)
+    while path[-1] < end:
+        path = np.concatenate([path, jumps.take(path)])
+        jumps = jumps.take(jumps)
+    return path[: path.searchsorted(end)]

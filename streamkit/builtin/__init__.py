@@ -1,0 +1,1 @@
+"""The Java mappers, reducers and partitioners that Hadoop comes with."""

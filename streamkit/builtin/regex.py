@@ -1,0 +1,70 @@
+"""RegexMapper, with the pattern translated from Java's dialect."""
+
+import re
+import warnings
+from itertools import chain
+from operator import itemgetter
+
+from streamkit.builtin.registry import Mapper
+from streamkit.builtin.simple import each_once
+from streamkit.errors import DataError, Unsupported, UsageError
+from streamkit.formats.writables import TEXT, Pairs
+from streamkit.job.conf import Conf
+from streamkit.shuffle.strings import Strings
+
+_CLASSES = {
+    "Lower": "a-z",
+    "Upper": "A-Z",
+    "Alpha": "a-zA-Z",
+    "Digit": "0-9",
+    "Alnum": "a-zA-Z0-9",
+    "XDigit": "0-9a-fA-F",
+    "Punct": r"!-/:-@\[-`{-~",
+    "Space": r"\s",
+    "Blank": r" \t",
+    "ASCII": r"\x00-\x7f",
+}
+_OUTSIDE_A_CLASS = {".": "[^\n\r\x85\u2028\u2029]", r"\b": r"(?u:\b)", r"\B": r"(?u:\B)", r"\z": r"\Z", r"\Z": "$"}
+_TOKEN = re.compile(r"\\Q.*?(?:\\E|$)|\\p\{\w+\}|\\.|\(\?<(?=\w)|\[\^?\]?|&&|.", re.DOTALL)
+
+
+def java_pattern(pattern: str) -> re.Pattern[str]:
+    """Refuses what the two dialects would read differently."""
+    refusal = Unsupported(f"The regular expression {pattern}")
+    parts, in_class = [], False
+    dot_is_all = bool(re.search(r"\(\?[a-z]*s", pattern))
+    for token in _TOKEN.findall(pattern):
+        if token in (r"\v", r"\0") or (in_class and token[0] in "[&" and token != "&"):
+            raise refusal
+        if token.startswith(r"\Q"):
+            token = re.escape(token[2:].removesuffix(r"\E"))
+        elif token.startswith(r"\p{") and token[3:-1] in _CLASSES:
+            token = _CLASSES[token[3:-1]] if in_class else f"[{_CLASSES[token[3:-1]]}]"
+        elif token[0] == "[" or token == "]":
+            in_class = token != "]"
+        elif not in_class and not (token == "." and dot_is_all):
+            token = "(?P<" if token == "(?<" else _OUTSIDE_A_CLASS.get(token, token)
+        parts.append(token)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile("".join(parts), re.ASCII)
+    except re.error:
+        raise refusal from None
+
+
+def mapper(conf: Conf) -> Mapper:
+    if not (text := conf.get("mapreduce.mapper.regex")):
+        raise UsageError("RegexMapper needs its pattern: -D mapreduce.mapper.regex=...")
+    pattern, group = java_pattern(text), conf.get_int("mapreduce.mapper.regexmapper..group", 0)
+    if not 0 <= group <= pattern.groups:
+        raise UsageError(f"The regular expression {text} has no group {group}.")
+
+    def matches(pairs: Pairs) -> Pairs:
+        pairs.require("RegexMapper", value=TEXT)
+        lines = map(bytes.decode, pairs.as_java_strings().values.pack().to_arrow().to_pylist())
+        found = list(map(itemgetter(group), chain.from_iterable(map(pattern.finditer, lines))))
+        if None in found:
+            raise DataError(f"Group {group} of the regular expression {text} took no part in one of its matches.")
+        return each_once(Strings.of(list(map(str.encode, found))).spans)
+
+    return matches

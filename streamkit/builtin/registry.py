@@ -1,0 +1,52 @@
+"""The built-in tasks by class name. A module is imported only when a job names it."""
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from streamkit.formats.writables import Pairs
+from streamkit.job import classes
+from streamkit.job.classes import LIB
+from streamkit.job.conf import Conf
+from streamkit.shuffle.batch import Batch
+
+Mapper = Callable[[Pairs], Pairs]
+
+
+class Reducer(NamedTuple):
+    """Also serves as a combiner."""
+
+    reduce: Callable[[Iterator[Pairs]], Iterator[Pairs]]  # given the records in order
+    # For a combiner: fewer records that combine to the same, in any order.
+    condense: Callable[[Batch], Batch] = lambda batch: batch
+
+
+MAPPERS = {
+    classes.IDENTITY_MAPPER: "simple.identity_mapper",
+    LIB + "InverseMapper": "simple.inverse_mapper",
+    LIB + "TokenCountMapper": "simple.token_count_mapper",
+    LIB + "RegexMapper": "regex.mapper",
+    LIB + "FieldSelectionMapReduce": "field_selection.mapper",
+}
+REDUCERS = {
+    classes.IDENTITY_REDUCER: "simple.identity_reducer",
+    LIB + "LongSumReducer": "long_sum.reducer",
+    LIB + "FieldSelectionMapReduce": "field_selection.reducer",
+    classes.AGGREGATE_REDUCER: "aggregate.reducer",
+    classes.AGGREGATE_COMBINER: "aggregate.combiner",
+}
+
+
+def built_in_mapper(name: str, conf: Conf) -> Mapper:
+    mapper: Mapper = _load(classes.look_up(MAPPERS, name, "the mapper"))(conf)
+    return mapper
+
+
+def built_in_reducer(name: str, role: str, conf: Conf) -> Reducer:
+    reducer: Reducer = _load(classes.look_up(REDUCERS, name, f"the {role}"))(conf)
+    return reducer
+
+
+def _load(place: str) -> Any:
+    module, _, name = place.partition(".")
+    return getattr(import_module(f"streamkit.builtin.{module}"), name)

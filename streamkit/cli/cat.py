@@ -1,0 +1,39 @@
+"""`streamkit cat`."""
+
+import sys
+
+import click
+
+from streamkit.local.tuning import tune_this_process
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+def command(paths: tuple[str, ...]) -> None:
+    """Print the records of files or output folders as text, like `hadoop fs -text`.
+
+    Reads text in any of Hadoop's codecs, SequenceFiles and Avro files.
+
+    \b
+    Example:
+      streamkit cat counts/ | head
+    """
+    tune_this_process()
+    import os
+
+    from streamkit.errors import DataError
+    from streamkit.formats.as_text import text_of
+    from streamkit.formats.listing import InputFile, list_inputs
+    from streamkit.formats.traps import misreadings
+    from streamkit.job.conf import Conf
+    from streamkit.local.inputs import input_patterns
+
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+        for path in paths:
+            # Unlike a job, this reads a hidden file that is named outright.
+            named = [InputFile(path, os.path.getsize(path), 0)] if os.path.isfile(path) else []
+            for file in named or list_inputs(input_patterns([path], None), Conf()):
+                if file.path.lower().endswith(".bz2"):
+                    for misreading in misreadings([file], Conf()):
+                        raise DataError(misreading)
+                stdout.writelines(text_of(file))

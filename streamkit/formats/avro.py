@@ -1,0 +1,115 @@
+"""AvroAsTextInputFormat and AvroTextOutputFormat, on fastavro."""
+
+import hashlib
+import io
+import json
+import os
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from streamkit.errors import UsageError
+from streamkit.formats.avro_text import Printers
+from streamkit.formats.codecs import output_codec
+from streamkit.formats.listing import InputFile
+from streamkit.formats.reading import InputFormat, Reading, Records, corrupt
+from streamkit.formats.source import find_in_file
+from streamkit.formats.splits import Split, file_splits
+from streamkit.formats.text_output import SEPARATOR, text_lines
+from streamkit.formats.writables import TEXTS, Pairs, Types
+from streamkit.formats.writing import Written
+from streamkit.job.conf import Conf
+from streamkit.shuffle.strings import Spans, Strings
+from streamkit.units import MIB
+
+try:
+    import fastavro
+except ImportError:
+    raise UsageError("Avro needs fastavro, the `avro` extra: run `pip install fastavro`.") from None
+
+_SYNC_SIZE = 16
+_HEADER = {
+    "type": "record",
+    "name": "Header",
+    "fields": [
+        {"name": "magic", "type": {"type": "fixed", "name": "Magic", "size": 4}},
+        {"name": "meta", "type": {"type": "map", "values": "bytes"}},
+        {"name": "sync", "type": {"type": "fixed", "name": "Sync", "size": _SYNC_SIZE}},
+    ],
+}
+
+
+def _splits(files: list[InputFile], conf: Conf) -> Iterator[Split]:
+    if conf.get_bool("avro.mapred.ignore.inputs.without.extension", True):
+        files = [file for file in files if file.path.endswith(".avro")]
+    return file_splits(files, conf, lambda _: True)
+
+
+def _read(split: Split, reading: Reading) -> Iterator[Records]:
+    with open(split.file.path, "rb") as file:
+        position = 0
+        try:
+            start = io.BytesIO(file.read(16 * MIB if split.file.size > MIB else -1))
+            header: Any = fastavro.schemaless_reader(start, _HEADER, None)
+            if header["magic"] != b"Obj\x01":
+                raise ValueError("it does not start with Obj and version 1")
+            # Hadoop prints dates and decimals as they are stored.
+            schema = json.loads(header["meta"]["avro.schema"], object_hook=lambda each: each | {"logicalType": None})
+            header["meta"]["avro.schema"] = json.dumps(schema).encode()
+            print_datum, plain_header = Printers().of(fastavro.parse_schema(schema)), io.BytesIO()
+            fastavro.schemaless_writer(plain_header, _HEADER, header)
+            position = find_in_file(file, header["sync"], max(split.start, start.tell() - _SYNC_SIZE), split.file.size)
+            while position < min(split.end, split.file.size - _SYNC_SIZE):
+                blocks = _blocks(file, position + _SYNC_SIZE, split, reading.max_record)
+                data = fastavro.reader(
+                    io.BytesIO(plain_header.getvalue() + blocks),
+                    return_record_name=True,
+                    handle_unicode_errors="replace",
+                )
+                keys = Strings.of([each if type(each) is bytes else print_datum(each).encode() for each in data]).spans
+                position += len(blocks)
+                yield Records.of(
+                    Pairs(keys, Spans.repeated(b"", keys.size), TEXTS), min(position - split.start, split.length)
+                )
+        except Exception as fault:  # fastavro raises every kind on damaged data
+            raise corrupt(split.file.path, "Avro file", position, str(fault) or "it ends too early") from None
+
+
+def _blocks(file: BinaryIO, start: int, split: Split, max_record: int) -> bytes:
+    """About a megabyte of whole blocks. A block is of the split in which the sync mark before it starts."""
+    end = start
+    while end - start < MIB and end < min(split.end + _SYNC_SIZE, split.file.size):
+        file.seek(end)
+        count, size = (int(str(fastavro.schemaless_reader(file, "long", None))) for _ in range(2))
+        end = file.tell() + size + _SYNC_SIZE
+        if not (0 <= size <= max_record and 0 <= count <= max_record and end <= split.file.size):
+            raise ValueError(f"a block claims {count:,} records in {size:,} bytes")
+    file.seek(start)
+    return file.read(end - start)
+
+
+FORMAT = InputFormat(_splits, _read)
+
+
+class AvroOutput:
+    """Each record is a `bytes` datum that holds its line of text."""
+
+    suffix = ".avro"
+    separator = None
+
+    def __init__(self, conf: Conf, declared: Types) -> None:
+        self._separator = conf.get_bytes(SEPARATOR)
+        codec = output_codec(conf)
+        by_hadoops = codec.name if codec and codec.name in ("snappy", "bzip2") else "deflate"
+        self._codec = conf.get("avro.output.codec", by_hadoops) if codec else "null"
+        self._level = conf.get_int("avro.mapred.deflate.level", -1)
+
+    def write(self, path: str, written: Iterator[Written]) -> None:
+        def data() -> Iterator[bytes]:
+            for each in written:
+                lines = text_lines(each, self._separator).spans
+                yield from lines._replace(lengths=lines.lengths - 1).pack().to_arrow().to_pylist()
+
+        sync = hashlib.blake2b(os.path.basename(path).encode(), digest_size=_SYNC_SIZE).digest()
+        level = self._level if self._codec == "deflate" else None
+        with open(path, "wb") as file:
+            fastavro.writer(file, "bytes", data(), self._codec, 64_000, sync_marker=sync, codec_compression_level=level)

@@ -1,0 +1,104 @@
+"""Writing a SequenceFile, in the layout that sequence_input.py describes."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+
+from streamkit.errors import DataError, UsageError
+from streamkit.formats import vints
+from streamkit.formats.codecs import output_codec, output_codec_class
+from streamkit.formats.sequence_input import ESCAPE, MAGIC, SYNC_INTERVAL
+from streamkit.formats.writables import TEXT, Pairs, Types, fixed_width
+from streamkit.formats.writing import Written
+from streamkit.job.conf import Conf
+from streamkit.shuffle.strings import Spans, Strings, join, stack
+
+
+class SequenceOutput:
+    suffix = ""
+    separator = None
+
+    def __init__(self, conf: Conf, declared: Types) -> None:
+        self._conf = conf
+        self._types = declared
+        kind = conf.get("mapreduce.output.fileoutputformat.compress.type", "RECORD")
+        self._codec = output_codec(conf) if kind != "NONE" else None
+        if self._codec and kind not in ("RECORD", "BLOCK"):
+            raise UsageError(f"The compression type must be NONE, RECORD or BLOCK, in capitals, not {kind}.")
+        self._in_blocks = bool(self._codec) and kind == "BLOCK"
+
+    def write(self, path: str, written: Iterator[Written]) -> None:
+        # Hadoop's sync mark is random. This one keeps the bytes the same from run to run.
+        sync = hashlib.blake2b(os.path.basename(path).encode(), digest_size=16).digest()
+        names = [self._types.key.name, self._types.value.name]
+        codec = [output_codec_class(self._conf)] if self._codec else []
+        with open(path, "wb") as file:
+            file.write(MAGIC + _texts(names) + bytes([bool(codec), self._in_blocks]) + _texts(codec) + bytes(4) + sync)
+            (self._write_blocks if self._in_blocks else self._write_records)(
+                file, ESCAPE + sync, self._encoded(written)
+            )
+
+    def _encoded(self, written: Iterator[Written]) -> Iterator[tuple[Spans, Spans]]:
+        for batch, types in written:
+            if types != self._types:
+                raise DataError(
+                    f"The records are {types.key} and {types.value}, but the SequenceFile was declared to hold "
+                    f"{self._types.key} and {self._types.value}: "
+                    f"add -D mapreduce.job.output.key.class={types.key.name} "
+                    f"-D mapreduce.job.output.value.class={types.value.name}."
+                )
+            keys, values, _ = Pairs.of(batch, types)
+            yield types.key.encode(keys), types.value.encode(values)
+
+    def _write_records(self, file: BinaryIO, sync: bytes, columns: Iterator[tuple[Spans, Spans]]) -> None:
+        last_sync = 0
+        for keys, values in columns:
+            if self._codec:
+                values = Strings.of(list(map(self._compress, values.pack().to_arrow().to_pylist()))).spans
+            heads = fixed_width((keys.lengths + values.lengths).astype(np.int64) << 32 | keys.lengths)
+            data, offsets = join(heads.spans, keys, values)
+            done = 0
+            while done < len(data):
+                if file.tell() >= last_sync + SYNC_INTERVAL:
+                    file.write(sync)
+                    last_sync = file.tell()
+                due = np.int32(min(done + last_sync + SYNC_INTERVAL - file.tell(), len(data)))
+                stop = int(offsets[offsets.searchsorted(due)])
+                file.write(data[done:stop].data)
+                done = stop
+
+    def _write_blocks(self, file: BinaryIO, sync: bytes, columns: Iterator[tuple[Spans, Spans]]) -> None:
+        size = max(self._conf.get_int("io.seqfile.compress.blocksize", 1_000_000), 1)
+
+        def write(keys: Spans, values: Spans) -> None:
+            file.write(sync + _vint(keys.size))
+            for spans in (vints.encode(keys.lengths), keys, vints.encode(values.lengths), values):
+                compressed = self._compress(spans.pack().data.tobytes())
+                file.write(_vint(len(compressed)) + compressed)
+
+        held = (Spans.repeated(b"", 0),) * 2
+        for more in columns:
+            keys, values = (stack(pair).spans for pair in zip(held, more, strict=True))
+            totals, first = np.cumsum(keys.lengths + values.lengths), 0
+            while (last := int(totals.searchsorted((totals[first - 1] if first else 0) + size))) < keys.size:
+                write(keys.pick(slice(first, last + 1)), values.pick(slice(first, last + 1)))
+                first = last + 1
+            held = keys.pick(slice(first, None)), values.pick(slice(first, None))
+        if held[0].size:
+            write(*held)
+
+    def _compress(self, data: bytes) -> bytes:
+        assert self._codec
+        compressor = self._codec.compressor(self._conf)
+        return compressor.compress(memoryview(data)) + compressor.flush()
+
+
+def _vint(value: int) -> bytes:
+    return vints.encode(np.array([value])).item(0)
+
+
+def _texts(texts: list[str]) -> bytes:
+    return b"".join(TEXT.encode(Strings.of([text.encode()]).spans).item(0) for text in texts)

@@ -1,0 +1,59 @@
+"""TextOutputFormat."""
+
+from collections.abc import Iterator
+
+from streamkit.formats.codecs import output_codec
+from streamkit.formats.writables import NULL, Pairs, Types
+from streamkit.formats.writing import Written
+from streamkit.job.conf import Conf
+from streamkit.shuffle.batch import KEY_ONLY, Batch
+from streamkit.shuffle.pipeline import consume_behind
+from streamkit.shuffle.strings import Strings
+from streamkit.units import MIB
+
+SEPARATOR = "mapreduce.output.textoutputformat.separator"
+
+
+def text_lines(written: Written, separator: bytes) -> Strings:
+    """A null key or value is left out with the separator, and a record of two nulls altogether."""
+    batch, (key, value) = written
+    if is_plain(written.types):
+        return batch.laid_out(KEY_ONLY if value is NULL else separator).lines
+    keys, values, _ = Pairs.of(batch, written.types)
+    columns = [kind.as_text(column) for kind, column in ((key, keys), (value, values)) if kind is not NULL]
+    if len(columns) == 2:
+        return Batch.of(columns[0], columns[1], separator).lines
+    return Batch.of(columns[0], None, KEY_ONLY).lines if columns else Strings.of([])
+
+
+def is_plain(types: Types) -> bool:
+    """Whether records are printed just as a batch holds them."""
+    return types.key is not NULL and not types.key.to_string and not types.value.to_string
+
+
+class TextOutput:
+    def __init__(self, conf: Conf, declared: Types) -> None:
+        self._conf = conf
+        self._codec = output_codec(conf)
+        self.suffix = self._codec.suffix if self._codec else ""
+        self.separator = conf.get_bytes(SEPARATOR)
+
+    def write(self, path: str, written: Iterator[Written]) -> None:
+        chunks = (text_lines(each, self.separator).data.data for each in written)
+        with open(path, "wb") as file:
+            if not self._codec:
+                return consume_behind(file.write, chunks)
+            compressor = self._codec.compressor(self._conf)
+            consume_behind(lambda block: file.write(compressor.compress(block)), _evenly(chunks))
+            file.write(compressor.flush())
+
+
+def _evenly(chunks: Iterator[memoryview]) -> Iterator[memoryview]:
+    """In blocks of one size, so that the compressed bytes do not depend on how the records came."""
+    held = b""
+    for chunk in chunks:
+        held += chunk
+        whole = len(held) - len(held) % MIB
+        yield from (memoryview(held)[start : start + MIB] for start in range(0, whole, MIB))
+        held = held[whole:]
+    yield memoryview(held)

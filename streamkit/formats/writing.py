@@ -1,0 +1,25 @@
+"""What every output format is."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+from streamkit.formats.writables import Types
+from streamkit.shuffle.batch import Batch
+
+
+class Written(NamedTuple):
+    batch: Batch
+    types: Types
+
+
+class OutputFormat(Protocol):
+    """Made from a job's Conf and its declared output types."""
+
+    @property
+    def suffix(self) -> str: ...
+
+    @property
+    def separator(self) -> bytes | None:
+        """Given if the format is plain lines, which may then come many to a row."""
+
+    def write(self, path: str, written: Iterator[Written]) -> None: ...

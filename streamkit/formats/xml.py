@@ -1,0 +1,84 @@
+"""StreamXmlRecordReader: the text from each begin mark to the next end mark, as a key."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from streamkit.errors import Unsupported, UsageError
+from streamkit.formats.reading import InputFormat, Reading, Records
+from streamkit.formats.source import Source
+from streamkit.formats.splits import Split
+from streamkit.formats.text import text_splits
+from streamkit.formats.writables import TEXTS, Pairs
+from streamkit.shuffle.lines import RecordTooLong
+from streamkit.shuffle.strings import Spans, as_bytes
+from streamkit.units import MIB
+
+
+class Mark:
+    """Hadoop's matcher does not try again the byte that broke a partial match, so `<<p>` has no `<p>`."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self._prefixes = tuple(text[:length] for length in range(1, len(text)))
+
+    def find(self, buffer: bytes, position: int) -> int:
+        while (found := buffer.find(self.text, position)) >= 0 and buffer.endswith(self._prefixes, position, found):
+            if (position := self.restart(buffer, position, found)) == found:
+                break
+        return found
+
+    def restart(self, buffer: bytes, position: int, goal: int) -> int:
+        """The first place from `goal` on at which the matcher has matched nothing."""
+        if not buffer.endswith(self._prefixes, position, goal):
+            return goal
+        while (first := buffer.find(self.text[0], position, goal)) >= 0:
+            position = first + sum(buffer.startswith(prefix, first) for prefix in self._prefixes) + 1
+        return max(position, goal)
+
+
+def _read(split: Split, reading: Reading) -> Iterator[Records]:
+    begin, end = (Mark(reading.conf.get_bytes(f"stream.recordreader.{name}", "")) for name in ("begin", "end"))
+    if not begin.text or not end.text:
+        raise UsageError(
+            "StreamXmlRecordReader needs its marks: -inputreader 'StreamXmlRecordReader,begin=<p>,end=</p>'."
+        )
+    if reading.conf.get_bool("stream.recordreader.slowmatch", False):
+        raise Unsupported("StreamXmlRecordReader's slowmatch")
+    buffer, own = b"", split.length  # how far into the buffer a record may begin
+    with Source(split, None) as source:
+        while own > 0:
+            more = bytearray(max(min(MIB, own + 4096), len(buffer)))
+            count = source.read_into(memoryview(more))
+            buffer += more[:count]
+            bounds, position, is_open = _records_in(buffer, own, begin, end)
+            if bounds:
+                starts, ends = np.array(bounds).reshape(-1, 2).T
+                keys = Spans(as_bytes(buffer), starts, ends - starts)
+                yield Records.of(Pairs(keys, Spans.repeated(b"", keys.size), TEXTS), source.progress)
+            buffer, own = buffer[position:], own - position
+            if len(buffer) > reading.max_record:
+                raise RecordTooLong(f"The input {split.file.path}, from byte {split.end - own},", reading.max_record)
+            if not count:
+                if is_open:
+                    reading.warn(
+                        f"Hadoop drops the record at byte {split.end - own} of {split.file.path}: it has no end mark."
+                    )
+                return
+
+
+def _records_in(buffer: bytes, own: int, begin: Mark, end: Mark) -> tuple[list[int], int, bool]:
+    """The records' starts and ends, where to go on from, and whether a record begins there."""
+    bounds: list[int] = []
+    position = 0
+    while 0 <= (start := begin.find(buffer, position)) < own:
+        if (stop := end.find(buffer, start)) < 0:
+            return bounds, start, True
+        position = stop + len(end.text)
+        bounds += (start, position)
+    if start >= own:
+        return bounds, start, False
+    return bounds, begin.restart(buffer, position, max(len(buffer) - 2 * len(begin.text), position)), False
+
+
+FORMAT = InputFormat(text_splits, _read)

@@ -1,0 +1,72 @@
+"""Columns of numbers to and from text, by Java's rules."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from streamkit.errors import DataError
+from streamkit.shuffle.strings import Flags, Ints, Spans, Strings, column_values, join, kernels, overlay
+
+_DOUBLE = r"^[\x00- ]*\+?(-?(?:NaN|Infinity|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))[fFdD]?[\x00- ]*$"
+
+
+def parse_longs(texts: Spans) -> NDArray[np.int64]:
+    """Long.parseLong: a sign and digits, and nothing else."""
+    signs = texts.data.take(texts.starts, mode="clip") * (texts.lengths > 1) if len(texts.data) else texts.lengths
+    has_plus, has_sign = signs == ord("+"), (signs == ord("+")) | (signs == ord("-"))
+    digits = Spans(texts.data, texts.starts + has_sign, texts.lengths - has_sign).pack()
+    _refuse(texts, (digits.strip_left("0123456789").lengths > 0) | (texts.lengths == 0), "a whole number")
+    signed = Spans(texts.data, texts.starts + has_plus, texts.lengths - has_plus).pack() if has_sign.any() else digits
+    try:
+        return column_values(_cast(signed.to_arrow(pa.string()), pa.int64()), np.int64)
+    except pa.ArrowInvalid as error:
+        raise DataError(f"A value does not fit in 64 bits. {error}") from None
+
+
+def parse_doubles(texts: Spans) -> NDArray[np.float64]:
+    column = texts.pack().to_arrow()
+    matches = kernels.call_function("count_substring_regex", [column], kernels.MatchSubstringOptions(_DOUBLE))
+    _refuse(texts, column_values(matches, np.int32) == 0, "a number")
+    bare = kernels.call_function("replace_substring_regex", [column], kernels.ReplaceSubstringOptions(_DOUBLE, r"\1"))
+    return column_values(_cast(bare.view(pa.string()), pa.float64()), np.float64)
+
+
+def format_longs(values: Ints) -> Spans:
+    return _formatted(values.astype(np.int64)).spans
+
+
+def format_floats(values: NDArray[np.floating[Any]]) -> Spans:
+    """Double.toString or Float.toString: the shortest digits, with an exponent outside 0.001 to 10,000,000."""
+    with np.errstate(invalid="ignore"):
+        is_plain = (values == 0) | ((np.abs(values) >= values.dtype.type(1e-3)) & (np.abs(values) < 1e7))
+        fraction = Spans.repeated(b".0", len(values))._replace(lengths=2 * (values == np.floor(values)))
+    others = np.flatnonzero(~is_plain)
+    with_exponents = Strings.of([java_float(value).encode() for value in values.take(others)])
+    return overlay(join(_formatted(values).spans, fraction).spans, others, with_exponents.spans)
+
+
+def java_float(value: np.floating[Any]) -> str:
+    if not np.isfinite(value):
+        return "NaN" if np.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if not value or type(value)(1e-3) <= abs(value) < 1e7:
+        return np.format_float_positional(value, trim="0")
+    digits, _, exponent = np.format_float_scientific(value, trim="0").partition("e")
+    return f"{digits}E{int(exponent)}"
+
+
+def _formatted(values: NDArray[Any]) -> Strings:
+    column = pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values.copy())])
+    return Strings.from_arrow(_cast(column, pa.string()))
+
+
+def _cast(column: pa.Array, kind: pa.DataType) -> pa.Array:
+    return kernels.call_function("cast", [column], kernels.CastOptions.safe(kind))
+
+
+def _refuse(texts: Spans, is_bad: Flags, wanted: str) -> None:
+    if is_bad.any():
+        raise DataError(
+            f"The value {texts.item(int(is_bad.argmax()))[:100].decode(errors='replace')!r} is not {wanted}."
+        )
