@@ -101,9 +101,11 @@ class ClusterFiles:
 
     @cached_property
     def _home(self) -> str:
-        """No command prints it, but -stat gives the name of each of its ancestors."""
-        _, names, _ = self._call("-stat", "%n", *(posixpath.normpath("../" * up or ".") for up in range(8)))
-        return "/" + "/".join(reversed(names.split("\n\n")[0].split()))
+        """No command prints it, but -stat gives the name of each of its ancestors. Empty if it is not there."""
+        names: list[str] = []
+        while name := self._call("-stat", "%n", "/".join([".."] * len(names)) or ".")[1].strip():
+            names.insert(0, name)
+        return "/" + "/".join(names) if names else ""
 
     def _exists(self, path: str) -> bool:
         return not self._call("-test", "-e", literal(path))[0]

@@ -13,6 +13,7 @@ import pytest
 
 from streamkit.job import classes
 from tests.cases import observe
+from tests.live.random_formats import random_format_case
 
 WORDS = ["a", "b", "ab", "B", "a b", "\xc3\xa9", "\xe9", "\xf0\x9f\x98\x80", "\0", "a.b", "x:y", "a,b", "z" * 30]
 NUMBERS = ["0", "1", "9", "10", "-1", "-20", "2.5", "2.50", "0.01", "-0.5", "12345678901234567890"]
@@ -98,9 +99,10 @@ def random_case(seed):
     return {"name": f"random {seed}", "on": "local", "args": arguments, "files": files, "unordered": not is_small}
 
 
-@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("SEEDS", "0:30").split(":"))))
-def test_streamkit_gives_what_hadoop_gives(seed):
-    case = random_case(seed)
+@pytest.mark.parametrize("make", [random_case, random_format_case])
+@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("SEEDS", "0:20").split(":"))))
+def test_streamkit_gives_what_hadoop_gives(seed, make):
+    case = make(seed)
     expected, _ = observe(case, ["mapred", "streaming"])
     seen, log = observe(case, ["streamkit", "streaming"])
     assert seen == expected, json.dumps(case | {"expect": expected}) + log[:300]
