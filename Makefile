@@ -30,6 +30,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 bench: $(READY)
+	$(BIN)/pip install -q -e '.[bench]'
 	$(WITH_HADOOP) $(BIN)/python -m benchmarks $(ONLY)
 
 setup: $(READY)

@@ -3,13 +3,13 @@
 import re
 import sys
 
+from benchmarks import formats, scripts_at_work, sorting
 from benchmarks.harness import CORES, measure
-from benchmarks.workloads import WORKLOADS
 
 pattern = "|".join(sys.argv[1:])
 print(f"On {CORES} cores. A ratio is the peer's time over streamkit's, or streamkit's over the floor's.\n")
 print("| Work | Through | Seconds | Peak MB | Peers | Floor |\n|---|---|---|---|---|---|")
-for workload in WORKLOADS:
+for workload in [*sorting.WORKLOADS, *scripts_at_work.WORKLOADS, *formats.WORKLOADS]:
     if not re.search(pattern, workload.name):
         continue
     timings = measure(workload)

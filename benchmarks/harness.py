@@ -6,13 +6,17 @@ import statistics
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build" / "bench"
 CORES = os.cpu_count() or 1
+_REPEATS = 3
+# A peer whose program is missing is skipped.
+_PROGRAM_OF = {"Hadoop": "hadoop", "parallel": "parallel", "madoop": "madoop", "mrjob": "mrjob"}
+_PATIENCE = float(os.environ.get("PATIENCE", 10))  # seconds after which a command is not repeated
 
 
 @dataclass
@@ -26,8 +30,6 @@ class Workload:
     floor: str = ""  # the scripts alone; its output is not compared
     prepare: str = ""  # not timed; may write into $TMP
     digest: str = "sort | cksum"  # what must agree, given the output on stdin
-    needs: dict[str, str] = field(default_factory=dict)  # peer -> the program without which it is skipped
-    repeats: int = 3
 
 
 class Timing(NamedTuple):
@@ -40,6 +42,7 @@ def environment(workload: Workload) -> dict[str, str]:
     return variables | {
         "PATH": os.pathsep.join([str(WORK / "tmp" / "bin"), os.path.dirname(sys.executable), os.environ["PATH"]]),
         "LC_ALL": "C",
+        "PYTHON": sys.executable,
         "ROOT": str(ROOT),
         "SCRIPTS": str(ROOT / "benchmarks" / "scripts"),
         "CORES": str(CORES),
@@ -83,19 +86,19 @@ def measure(workload: Workload) -> dict[str, Timing]:
     commands = workload.ours | {
         name: command
         for name, command in workload.peers.items()
-        if shutil.which(workload.needs.get(name, "sh"), path=variables["PATH"])
+        if shutil.which(_PROGRAM_OF.get(name.split()[0], "sh"), path=variables["PATH"])
     }
     compared = list(commands)
     commands |= {"floor": workload.floor} if workload.floor else {}
     timings: dict[str, list[Timing]] = {name: [] for name in commands}
     digests = {}
     for name, command in commands.items():
-        for _ in range(workload.repeats):
+        while len(timings[name]) < _REPEATS and sum(each.seconds for each in timings[name]) < _PATIENCE:
             run('rm -rf "$OUT"; sync', variables)
             timings[name].append(run(command, variables))
-            if name in compared and name not in digests:
-                read = f'{{ if [ -d "$OUT" ]; then cat "$OUT"/part-*; else cat "$OUT"; fi; }} | {workload.digest}'
-                digests[name] = subprocess.check_output(["bash", "-eo", "pipefail", "-c", read], env=variables)
+        if name in compared:
+            read = f'streamkit cat "$OUT" | {workload.digest}'
+            digests[name] = subprocess.check_output(["bash", "-eo", "pipefail", "-c", read], env=variables)
     shutil.rmtree(variables["TMP"])
     if len(set(digests.values())) > 1:
         sys.exit(f"{workload.name}: the outputs differ: {digests}")

@@ -83,7 +83,22 @@ def test_a_job_that_fails_outright_is_a_finding():
     assert b"ZeroDivisionError" in streamkit("check", "job", "-", stdin=b"a\n", code=1).stdout
 
 
-def test_a_missing_input_is_a_usage_error():
+@pytest.mark.parametrize(
+    ("job", "text", "faults"),
+    [
+        ("combiner-result.mean", "a\t3\nb\t5\na\t10\nc\t7\nb\t1\nd\t9\na\t2\ne\t4\nc\t8\nf\t6\n", ["combiner-result"]),
+        ("first-value", "a\t0.01\na\t0.02\n", ["first-value"]),
+        ("empty-split", "a\t1\n\n\n\n\n", ["empty-split"]),
+    ],
+)
+def test_a_fault_is_found_on_a_tiny_input(job, text, faults):
+    assert [
+        finding.fault for finding in api.check_job(FIXTURES / "check" / job / "faulty", text=text).findings
+    ] == faults
+
+
+def test_no_input_is_a_usage_error():
+    assert "nothing to check" in streamkit("check", "wordcount", "-", code=2).stderr
     assert "does not exist" in streamkit("check", "wordcount", "nothing", code=2).stderr
 
 

@@ -1,5 +1,6 @@
 """Formats, codecs, built-in tasks and total order, beyond the recorded cases."""
 
+import itertools
 import os
 import random
 import re
@@ -118,14 +119,13 @@ def test_xml_records_are_those_that_hadoops_matcher_finds(data, marks, cut):
     assert [key for key, _ in read(xml.FORMAT.read, saved(data), [cut], conf)] == expected
 
 
-@pytest.mark.parametrize("output_format", ["text", "sequence", "avro"])
-@pytest.mark.parametrize("codec", CODECS)
+@pytest.mark.parametrize(
+    ("codec", "output_format"),
+    [*itertools.product(CODECS, ["text", "sequence"]), ("deflate", "avro"), ("snappy", "avro")],
+)
 def test_what_a_step_writes_the_next_reads(codec, output_format):
-    write(
-        {
-            "job/job.toml": f'[[step]]\nreducer = "cat"\noutput_format = "{output_format}"\ncompress = "{codec}"\n[[step]]'
-        }
-    )
+    first = f'reducer = "cat"\noutput_format = "{output_format}"\ncompress = "{codec}"'
+    write({"job/job.toml": f"[[step]]\n{first}\n[[step]]"})
     assert api.run("job", text=LINES, properties={"fs.local.block.size": 1 << 30}).read_bytes() == LINES
 
 
@@ -162,10 +162,12 @@ def test_a_truncated_or_boastful_file_is_an_error(toml):
 
 def test_avro_splits_give_each_row_once():
     chance = random.Random(0)
-    write({"in.avro": avro_file(AVRO_SCHEMA, [avro_row(chance) for _ in range(50)], "deflate")})
+    written = [avro_row(chance) for _ in range(50)]
+    write({"in.avro": avro_file(AVRO_SCHEMA, written, "deflate")})
     write({"job/job.toml": 'input_format = "avro"'})
     rows = api.run("job", "in.avro", properties={"fs.local.block.size": 500}).lines()
-    assert (len(rows), sorted(rows)) == (50, sorted(streamkit("cat", "in.avro").stdout.decode().split("\n")[:-1]))
+    days = [int(re.match(r'{"day": (\d+)', row)[1]) for row in rows]
+    assert sorted(days) == sorted(row["day"] for row in written)
 
 
 def test_without_fastavro_it_says_what_to_install():

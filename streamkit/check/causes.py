@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from streamkit.check.compare import difference
 from streamkit.check.sample import Line
 from streamkit.check.shrink import shrink
-from streamkit.check.trial import Outcome, Setup
+from streamkit.check.trial import SMALL_SPLITS, Outcome, Setup
 from streamkit.check.variations import Variation
 from streamkit.job import classes
 from streamkit.job.streaming import StreamingJob
@@ -28,7 +28,7 @@ class Case(NamedTuple):
 
 
 def agree(one: Outcome, other: Outcome) -> bool:
-    return bool(one.failure) == bool(other.failure) and difference(one.lines, other.lines) == ([], [])
+    return bool(one.failure) == bool(other.failure) and difference(one.lines, other.lines, one.read) == ([], [])
 
 
 def fault_of(case: Case) -> tuple[str, str]:
@@ -73,14 +73,14 @@ def _splits(case: Case) -> str:
     failure = case.run(case.shrunk, case.variation.other).failure
     if failure and "StopIteration" in failure.stderr:
         return "header"
-    return "empty-split" if case.variation.other.empty_split else "mapper-state"
+    return "empty-split" if failure or case.variation.other.empty_split else "mapper-state"
 
 
 def _reducers(case: Case) -> str:
     one, other = (case.run(case.sampled, setup) for setup in (case.variation.one, case.variation.other))
     if other.failure and not case.agrees(case.sampled, case.variation.one._replace(spare_reducer=True)):
         return "empty-reducer"
-    lost, gained = difference(one.lines, other.lines)
+    lost, gained = difference(one.lines, other.lines, one.read)
     if lost and not gained and not other.failure:
         return "last-key"
     conf = case.job.conf
@@ -97,7 +97,8 @@ def _reducers(case: Case) -> str:
 
 def _combiner(case: Case) -> str:
     without, once, regrouped = (
-        case.run(case.sampled, setup) for setup in (Setup(), Setup(combiner_runs=1), Setup(True, combiner_runs=1))
+        case.run(case.sampled, setup)
+        for setup in (Setup(), Setup(combiner_runs=1), Setup(SMALL_SPLITS, combiner_runs=1))
     )
     if once.combiner_changed_keys:
         return "combiner-keys"

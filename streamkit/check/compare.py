@@ -9,8 +9,9 @@ _NUMBER = re.compile(rb"(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3}\b)?)")
 _AWK_DIGITS = 6
 
 
-def difference(one: list[bytes], other: list[bytes]) -> tuple[list[bytes], list[bytes]]:
-    """The lines of each that the other has no match for."""
+def difference(one: list[bytes], other: list[bytes], read: bytes = b"") -> tuple[list[bytes], list[bytes]]:
+    """The lines of each that the other has no match for. Two numbers that were both `read` differ by no rounding."""
+    verbatim = set() if Counter(one) == Counter(other) else set(_NUMBER.findall(read))
     unmatched: defaultdict[tuple[bytes, ...], list[bytes]] = defaultdict(list)
     for line in sorted((Counter(other) - Counter(one)).elements(), key=_values):
         unmatched[_skeleton(line)].append(line)
@@ -18,7 +19,7 @@ def difference(one: list[bytes], other: list[bytes]) -> tuple[list[bytes], list[
     for line in sorted((Counter(one) - Counter(other)).elements(), key=_values):
         candidates = unmatched[_skeleton(line)]
         # Both sides are in numeric order, so a match is near the front.
-        match = next((candidate for candidate in candidates[:20] if _are_close(line, candidate)), None)
+        match = next((candidate for candidate in candidates[:20] if _are_close(line, candidate, verbatim)), None)
         if match is None:
             only_in_one.append(line)
         else:
@@ -34,13 +35,14 @@ def _values(line: bytes) -> list[float]:
     return list(map(float, _NUMBER.findall(line)))
 
 
-def _are_close(one: bytes, other: bytes) -> bool:
-    return all(map(_numbers_agree, _NUMBER.findall(one), _NUMBER.findall(other)))
+def _are_close(one: bytes, other: bytes, verbatim: set[bytes]) -> bool:
+    pairs = zip(_NUMBER.findall(one), _NUMBER.findall(other), strict=True)
+    return all(a == b or (not {a, b} <= verbatim and _differ_by_rounding(a, b)) for a, b in pairs)
 
 
-def _numbers_agree(one: bytes, other: bytes) -> bool:
-    if one == other or (one + other).replace(b"-", b"").isdigit():
-        return one == other
+def _differ_by_rounding(one: bytes, other: bytes) -> bool:
+    if (one + other).replace(b"-", b"").isdigit():
+        return False
     a, b = Decimal(one.decode()), Decimal(other.decode())
     places = max(-int(number.as_tuple().exponent) for number in (a, b))
     digits = max(len(number.as_tuple().digits) for number in (a, b))

@@ -14,7 +14,7 @@ LIBERTIES = {
 
 # Each fault's likely cause and its fix.
 FAULTS = {
-    "fails": ("The step fails even in the plainest run.", "Run it with `streamkit run`, which says more."),
+    "fails": ("The step fails even in the plainest run.", "Run it without `check`, which says more."),
     "hash-order": (
         "The result depends on the hash seed, through hash() or the order of a set.",
         "Sort a set before printing it, and use zlib.crc32 or hashlib in place of hash().",
@@ -48,12 +48,12 @@ FAULTS = {
         "Print partial results under one key, and add them up in a reducer.",
     ),
     "empty-split": (
-        "The mapper misbehaves on an empty split, which Hadoop makes for an empty file or a long line.",
-        "Print nothing and exit with 0 when there is no input.",
+        "The mapper misbehaves on a split that is empty or has nothing for it, as grep does when it finds no match.",
+        "Print nothing and exit with 0 when there is nothing to print.",
     ),
     "global-result": (
         "The reducer needs to see all keys, as a global top-N or total does, but each reducer sees only its own.",
-        "Use one reducer for this step (`reducers = 1`), perhaps after a step that does the bulk of the work.",
+        "Use one reducer for this step (`reducers = 1` or -numReduceTasks 1), after a step that does the bulk.",
     ),
     "last-key": (
         "The reducer forgets its last key, so each reducer loses one.",
@@ -76,7 +76,7 @@ FAULTS = {
         "Have the mapper print what the combiner prints, so that the reducer reads one format.",
     ),
     "combiner-result": (
-        "The combiner's result cannot be combined again, as with a mean or a count of lines.",
+        "The combiner changes the result, as a mean or a count of lines does when it is combined again.",
         "Combine only what adds up: carry a sum and a count, and divide in the reducer.",
     ),
 }

@@ -8,6 +8,7 @@ from dataclasses import replace
 from streamkit.check.findings import LIBERTIES, Report
 from streamkit.check.sample import sample, save
 from streamkit.check.step import StepCheck
+from streamkit.errors import UsageError
 from streamkit.formats.listing import list_inputs
 from streamkit.job.arguments import Options, fixed_reducers, job_wide_conf
 from streamkit.job.conf import Conf
@@ -49,6 +50,8 @@ def _checking(name: str, conf: Conf, liberties: Collection[str], seed: int) -> I
         kept_logs, resources.logs = resources.logs, Logs(str(resources.scratch.path / "logs"))
         checker = _Checker(name, resources, kept_logs, liberties, seed)
         yield checker
+    if checker.report.sound and not any(tried.liberties and tried.lines != 0 for tried in checker.report.tried):
+        raise UsageError("There was nothing to check: the input is empty, or --only names nothing that the job has.")
     checker.report.seconds = round(time.monotonic() - started, 3)
 
 

@@ -34,11 +34,13 @@ _STRICT = {
     "mapreduce.output.fileoutputformat.compress": "false",
     "mapred.output.format.class": classes.TEXT_OUTPUT,
 }
-_SHARES = (0.13, 0.4, 0.72)  # uneven, or a mean of means could be right by chance
+# Where files are cut. The shares are uneven, or a mean of means could be right by chance.
+SMALL_SPLITS = (0.13, 0.4, 0.72)
+GROUPINGS = (SMALL_SPLITS, (0.3,), (0.62,))
 
 
 class Setup(NamedTuple):
-    small_splits: bool = False
+    cuts: tuple[float, ...] = ()
     empty_split: bool = False
     reducers: int = 1  # unless the step is map-only
     spare_reducer: bool = False
@@ -54,10 +56,15 @@ class Outcome(NamedTuple):
     lines: list[bytes]
     failure: Failure | None = None
     combiner_changed_keys: bool = False
+    read: bytes = b""  # the input
 
 
 def dispensable_variables() -> tuple[str, ...]:
     return tuple(name for name in os.environ if not name.startswith(_KEPT_WHEN_BARE))
+
+
+def has_fixed_splits(job: StreamingJob) -> bool:
+    return job.conf.get("mapred.input.format.class") == classes.LIB + "NLineInputFormat"
 
 
 class _Topics(Listener):
@@ -79,7 +86,7 @@ def run_trial(job: StreamingJob, lines: list[Line] | None, setup: Setup, resourc
             combiner=job.combiner if setup.combiner_runs else None,
         )
         liberties = Liberties(
-            splits=lambda files: list(_splits(files, setup, by_lines=lines is not None)),
+            splits=None if has_fixed_splits(job) else lambda files: list(_splits(files, setup, lines is not None)),
             values=setup.values,
             combiner_runs=setup.combiner_runs,
             spare_reducers=setup.spare_reducer,
@@ -94,7 +101,8 @@ def run_trial(job: StreamingJob, lines: list[Line] | None, setup: Setup, resourc
             return Outcome([], error.failure, COMBINER_KEYS in topics.heard)
         printed = b"".join(read_parts(Path(varied.output)))
     # The folder is another in each trial, and a mapper may print its file's path.
-    return Outcome(printed.replace(os.fsencode(folder), b"").split(b"\n")[:-1], None, COMBINER_KEYS in topics.heard)
+    results = printed.replace(os.fsencode(folder), b"").split(b"\n")[:-1]
+    return Outcome(results, None, COMBINER_KEYS in topics.heard, b"\n".join(line.text for line in lines or ()))
 
 
 def _environment(setup: Setup) -> dict[str, str]:
@@ -107,8 +115,8 @@ def _splits(files: list[InputFile], setup: Setup, by_lines: bool) -> Iterator[Sp
     """In the input's order, so that splitting leaves the order of values alone."""
     for number, file in enumerate(files):
         cuts = [0, file.size]
-        if setup.small_splits and is_splittable(file.path) and file.size:
-            shares = _SHARES if number < 2 else _SHARES[1:2]
+        if setup.cuts and is_splittable(file.path) and file.size:
+            shares = setup.cuts if number < 2 else setup.cuts[-1:]
             starts = _line_starts(file) if by_lines else range(1, file.size)
             cuts[1:1] = sorted({starts[int(len(starts) * share)] for share in shares if starts})
         yield from (Split(file, start, end - start) for start, end in itertools.pairwise(cuts))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from streamkit.check.trial import Setup, dispensable_variables
+from streamkit.check.trial import GROUPINGS, SMALL_SPLITS, Setup, dispensable_variables, has_fixed_splits
 from streamkit.job.streaming import StreamingJob
 
 
@@ -23,14 +23,15 @@ def variations(job: StreamingJob, base: Setup, has_one_reducer: bool) -> Iterato
     if job.reducers:
         for order in ("forwards", "shuffled"):
             yield Variation("values", base, base._replace(values=order), ("values backwards", f"values {order}"))
-    yield Variation("splits", base, base._replace(small_splits=True), ("one split", "small splits"))
-    yield Variation("splits", base, base._replace(empty_split=True), ("one split", "and an empty one"))
+    if not has_fixed_splits(job):
+        yield Variation("splits", base, base._replace(cuts=SMALL_SPLITS), ("one split", "small splits"))
+        yield Variation("splits", base, base._replace(empty_split=True), ("one split", "and an empty one"))
     if job.reducers and not has_one_reducer:
         for count in (2, 5):
             yield Variation("reducers", base, base._replace(reducers=count), ("1 reducer", f"{count} reducers"))
         yield Variation("reducers", base, base._replace(spare_reducer=True), ("1 reducer", "and an idle one"))
     if job.combiner:
-        for runs, small_splits in ((1, False), (1, True), (2, True)):
-            without = Setup(small_splits=small_splits)
-            label = f"combiner {'once' if runs == 1 else 'twice'}" + ", small splits" * small_splits
+        for runs, cuts in ((1, ()), *((1, cuts) for cuts in GROUPINGS), (2, SMALL_SPLITS)):
+            without = Setup(cuts)
+            label = f"combiner {'once' if runs == 1 else 'twice'}" + ", several splits" * bool(cuts)
             yield Variation("combiner", without, without._replace(combiner_runs=runs), ("no combiner", label))

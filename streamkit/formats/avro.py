@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from streamkit.errors import UsageError
-from streamkit.formats.avro_text import Printers
+from streamkit.formats.avro_text import Memo, Printers
 from streamkit.formats.codecs import output_codec
 from streamkit.formats.listing import InputFile
 from streamkit.formats.reading import InputFormat, Reading, Records, corrupt
@@ -47,6 +47,7 @@ def _splits(files: list[InputFile], conf: Conf) -> Iterator[Split]:
 def _read(split: Split, reading: Reading) -> Iterator[Records]:
     with open(split.file.path, "rb") as file:
         position = 0
+        memo: Memo = {}
         try:
             start = io.BytesIO(file.read(16 * MIB if split.file.size > MIB else -1))
             header: Any = fastavro.schemaless_reader(start, _HEADER, None)
@@ -65,7 +66,9 @@ def _read(split: Split, reading: Reading) -> Iterator[Records]:
                     return_record_name=True,
                     handle_unicode_errors="replace",
                 )
-                keys = Strings.of([each if type(each) is bytes else print_datum(each).encode() for each in data]).spans
+                keys = Strings.of(
+                    [each if type(each) is bytes else print_datum(each, memo).encode() for each in data]
+                ).spans
                 position += len(blocks)
                 yield Records.of(
                     Pairs(keys, Spans.repeated(b"", keys.size), TEXTS), min(position - split.start, split.length)

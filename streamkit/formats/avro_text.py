@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from streamkit.shuffle.numbers import java_float
 
-Printer = Callable[[Any], str]
+# Java reads each datum into the objects of the one before, and a map's order depends on the size that it once
+# had. So each place in a datum has a memo, which keeps those sizes and the memos of the places within it.
+Memo = dict[object, Any]
+Printer = Callable[[Any, Memo], str]
 
 _SPECIAL = re.compile('["\\\\\x00-\x1f\x7f-\x9f\u2000-\u20ff]')
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\b": "\\b", "\f": "\\f", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -29,7 +33,7 @@ def _number(value: float, kind: type[np.floating[Any]] = np.float64) -> str:
     return text if text[-1].isdigit() else f'"{text}"'
 
 
-_PRIMITIVES: dict[str, tuple[type, Printer]] = {
+_PRIMITIVES: dict[str, tuple[type, Callable[[Any], str]]] = {
     "null": (type(None), lambda _: "null"),
     "boolean": (bool, lambda value: "true" if value else "false"),
     "int": (int, str),
@@ -54,22 +58,20 @@ class Printers:
 
     def _typed(self, schema: Any) -> tuple[type, Printer]:
         """The Python type of the schema's data, by which a union tells them apart, and their printer."""
+        if isinstance(schema, str) and schema in _PRIMITIVES:
+            python_type, to_text = _PRIMITIVES[schema]
+            return python_type, lambda value, _: to_text(value)
         if isinstance(schema, str):
-            return _PRIMITIVES.get(schema) or self._named[schema]
+            return self._named[schema]
         if isinstance(schema, list):
             return object, self._union(schema)
         kind = schema["type"]
         if kind in ("record", "error"):
             return self._record(schema)
         if kind == "array":
-            item = self.of(schema["items"])
-            return list, lambda items: "[" + ", ".join(map(item, items)) + "]"
+            return list, partial(_array, self.of(schema["items"]))
         if kind == "map":
-            value = self.of(schema["values"])
-            return (
-                dict,
-                lambda items: "{" + ", ".join(f"{_string(k)}: {value(items[k])}" for k in _java_order(items)) + "}",
-            )
+            return dict, partial(_map, self.of(schema["values"]))
         if "name" in schema:
             self._named[schema["name"]] = self._typed(kind)
         return self._typed(kind)
@@ -77,8 +79,9 @@ class Printers:
     def _record(self, schema: dict[str, Any]) -> tuple[type, Printer]:
         fields: list[tuple[str, str, Printer]] = []
 
-        def print_record(record: dict[str, Any]) -> str:
-            return "{" + ", ".join([label + printer(record[name]) for label, name, printer in fields]) + "}"
+        def print_record(record: dict[str, Any], memo: Memo) -> str:
+            texts = [label + printer(record[name], memo.setdefault(name, {})) for label, name, printer in fields]
+            return "{" + ", ".join(texts) + "}"
 
         self._named[schema["name"]] = tuple, print_record  # before its fields, which may refer to it
         fields += [(f"{_string(field['name'])}: ", field["name"], self.of(field["type"])) for field in schema["fields"]]
@@ -87,17 +90,26 @@ class Printers:
     def _union(self, branches: list[Any]) -> Printer:
         by_type = dict(map(self._typed, branches))
 
-        def print_branch(value: Any) -> str:
-            return self._named[value[0]][1](value[1]) if type(value) is tuple else by_type[type(value)](value)
+        def print_branch(value: Any, memo: Memo) -> str:
+            branch = value[0] if type(value) is tuple else type(value)
+            if branch not in memo:
+                memo.clear()
+            own = memo.setdefault(branch, {})
+            return self._named[value[0]][1](value[1], own) if type(value) is tuple else by_type[branch](value, own)
 
         return print_branch
 
 
-def _java_order(items: dict[str, Any]) -> list[str]:
-    """The order of a HashMap of Utf8 keys that was made for that many."""
-    buckets = 1 << max(len(items) - 1, 0).bit_length()
+def _array(printer: Printer, items: list[Any], memo: Memo) -> str:
+    return "[" + ", ".join([printer(item, memo.setdefault(place, {})) for place, item in enumerate(items)]) + "]"
+
+
+def _map(printer: Printer, items: dict[str, Any], memo: Memo) -> str:
+    """In the order of a HashMap with Utf8 keys."""
+    buckets: int = memo.get("buckets") or 1 << max(len(items) - 1, 0).bit_length()
     while len(items) > 0.75 * buckets:
         buckets *= 2
+    memo["buckets"] = buckets
 
     def bucket(key: str) -> int:
         code = 0
@@ -105,4 +117,4 @@ def _java_order(items: dict[str, Any]) -> list[str]:
             code = (31 * code + byte) & 0xFFFFFFFF
         return (code ^ code >> 16) % buckets
 
-    return sorted(items, key=bucket)
+    return "{" + ", ".join(f"{_string(key)}: {printer(items[key], {})}" for key in sorted(items, key=bucket)) + "}"

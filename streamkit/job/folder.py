@@ -109,11 +109,12 @@ def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_a
     )
     _read_loop(table, step)
     read = [other for other in earlier if other.name in step.inputs]
-    step.formats, of_formats = formats.read_formats(table, {other.formats.output for other in read})
+    of_input = [table.values.get("input_format", "text")] * bool(read and JOB_INPUT in step.inputs)
+    step.formats, of_formats = formats.read_formats(table, {*of_input, *(other.formats.output for other in read)})
     step.properties = of_formats | step.properties
     step.total_order = bool(table.get("total_order", bool))
-    if step.total_order and "partition" in table.values:
-        raise table.error("`total_order` chooses the partitions itself, so it cannot go with `partition`.")
+    if step.total_order and ("partition" in table.values or step.reducers == 0):
+        raise table.error("`total_order` needs reducers, and chooses their keys itself, without `partition`.")
     for needed in sorted(step.needs - set(names)):
         raise table.error(f"`{needed}` is not an earlier step." + did_you_mean(needed, [*names, JOB_INPUT]))
     if JOB_INPUT in step.side.values() or not all(re.fullmatch(r"\w[\w.-]*", link) for link in step.side):

@@ -50,6 +50,8 @@ def read_formats(table: Table, earlier_outputs: set[str]) -> tuple[Formats, dict
     if formats.output == "sequence":
         properties["mapreduce.job.output.key.class"] = classes.HADOOP + "io.Text"
     if codec := _choice(table, "compress", list(CODECS)):
+        if formats.output == "avro" and codec not in ("deflate", "snappy", "bzip2"):
+            raise table.error(f"Hadoop compresses Avro with deflate, snappy or bzip2, not {codec}.")
         properties["mapreduce.output.fileoutputformat.compress"] = "true"
         properties["mapreduce.output.fileoutputformat.compress.codec"] = (
             f"{classes.HADOOP}io.compress.{CODECS[codec]}Codec"

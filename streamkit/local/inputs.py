@@ -21,7 +21,7 @@ def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
     for number, name in enumerate(map(local_path, inputs)):
         if name == "-" or _is_stream(name):
             if not spool:
-                raise UsageError("Hadoop cannot read from a pipe, so there is no command to print. Name a file.")
+                raise UsageError("A pipe cannot be read here. Name a file.")
             name = _save(name, spool / f"input-{number}")
         if os.path.lexists(name):
             patterns.append(escape_glob(os.path.abspath(name)))

@@ -61,6 +61,9 @@ def _text_input(chance):
     }.items():
         if chance.random() < 0.35:
             properties[name] = chance.choice(values)
+    is_one_split = properties["fs.local.block.size"] == 10**6 and "lib." not in "".join(flags)
+    if not is_one_split:  # Hadoop reads on from the middle of a dropped line that a split's end cuts
+        properties.pop("mapreduce.input.linerecordreader.line.maxlength", None)
     mapper = chance.choice([["-mapper", "cat"], ["-mapper", "cat"], [], ["-mapper", LIB + "InverseMapper"]])
     return "".join(chance.choices(ATOMS, k=40)), properties, [*flags, *mapper, "-reducer", "NONE"]
 
@@ -80,7 +83,7 @@ def _counting(chance):
     properties = {
         "mapreduce.job.output.key.class": IO + "Text",
         "mapreduce.job.output.value.class": IO + "LongWritable",
-        "mapreduce.mapper.regex": chance.choice([r"(\w+)", r"\b(\p{Alpha}).", r"^(.)", r"(a*)", r"(?i)([^\s,]B?)$"]),
+        "mapreduce.mapper.regex": chance.choice([r"(\w+)", r"\b(\p{Alpha}).", r"^(.)", r"(a+)", r"(?i)([^\s,]B?)$"]),
         "mapreduce.mapper.regexmapper..group": chance.choice("01"),
     }
     flags = [

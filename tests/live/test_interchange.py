@@ -37,9 +37,8 @@ def test_each_reads_what_the_other_wrote(generic, formats):
     results = {}
     for writer, reader in (("streamkit", "mapred"), ("mapred", "streamkit"), ("mapred", "mapred")):
         splits = f"-D fs.local.block.size=500000 {key_only}"
-        shell(
-            f"{reader} streaming {splits} -input {writer} -output {writer}-{reader} -mapper cat -reducer NONE {formats[1]}"
-        )
+        paths = f"-input {writer} -output {writer}-{reader}"
+        shell(f"{reader} streaming {splits} {paths} -mapper cat -reducer NONE {formats[1]}")
         results[writer, reader] = parts(f"{writer}-{reader}")
         assert sorted(b"".join(results[writer, reader]).splitlines(True)) == lines
     assert results["mapred", "streamkit"] == results["mapred", "mapred"]
