@@ -81,7 +81,7 @@ def test_encoded_keys_compare_as_their_specs_do(keys, options, separator):
 @settings(max_examples=200)
 @given(st.lists(texts, min_size=1), st.sampled_from([b"\t", b",", b"::", b"xx", b"\1", b"ab"]), st.integers(1, 4))
 def test_lines_are_cut_at_the_nth_separator(lines, separator, key_fields):
-    batches = cut_lines(as_bytes(b"\n".join(lines) + b"\n"), Cut(separator, key_fields), most_marks=7)
+    batches = cut_lines(as_bytes(b"\n".join(lines) + b"\n"), Cut(separator, key_fields), most_lines=7)
     records = [(batch.keys.item(row), batch.values.item(row)) for batch in batches for row in range(batch.size)]
     assert records == [reference.cut(line, separator, key_fields) for line in lines]
 

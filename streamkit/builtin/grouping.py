@@ -28,8 +28,7 @@ def fold_groups(records: Iterator[Pairs], combine: Fold, finish: Fold) -> Iterat
 
 def group_numbers(keys: Spans) -> Ints:
     groups = np.zeros(keys.size, np.intp)
-    if keys.size > 1:
-        np.cumsum(~keys.pick(slice(1, None)).equals(keys.pick(slice(-1))), out=groups[1:])
+    np.cumsum(keys.pack().against_previous("not_equal"), out=groups[1:])
     return groups
 
 

@@ -6,7 +6,6 @@ They lie in a hidden folder beside the output, with state.json:
                                     "until_reported", "is_done"}}}
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Callable
@@ -151,4 +150,6 @@ def _content(path: Path) -> bytes:
 
 
 def _digest(content: bytes) -> str:
+    import hashlib  # which a job of one step never needs
+
     return hashlib.sha256(content).hexdigest()

@@ -87,7 +87,7 @@ class Context:
         block_size = self.budget.batch_size if is_mapper and self.job.reducers else self.budget.output_block_size
         try:
             with closing(script.run(stdin(launch.attempt), block_size)) as blocks:
-                yield (batch for block in blocks for batch in cut_lines(block, cut, self.budget.most_marks))
+                yield (batch for block in blocks for batch in cut_lines(block, cut, self.budget.most_lines))
         except AttemptFailed:
             self.evidence[launch.attempt.id] = Evidence(program, launch, stdin)
             raise

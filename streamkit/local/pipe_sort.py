@@ -20,7 +20,7 @@ def sort_stream(
     sorting = Sorting(order, hash_partitioner, 1)
 
     def sort_block(block: Bytes) -> list[Spill]:
-        batches = cut_lines(plain_lines(block), cut, budget.most_marks)
+        batches = cut_lines(plain_lines(block), cut, budget.most_lines)
         return [spill(batch.laid_out(cut.separator), sorting, budget.store) for batch in batches]
 
     blocks = read_blocks(read_into, budget.batch_size, resources.settings.max_record, "The input")

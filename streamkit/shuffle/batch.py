@@ -10,8 +10,8 @@ import numpy as np
 from streamkit.shuffle.fields import mark_lines
 from streamkit.shuffle.strings import Bytes, Ints, Spans, Strings, join
 
-# Each line and separator costs tens of bytes in index arrays, so their number is bounded too.
-MOST_MARKS = 1 << 20
+# Index arrays for more lines than this, and the lines that they point to, fall out of the cache.
+MOST_LINES = 1 << 17
 
 
 KEY_ONLY = b""  # as a separator: the line is the key, and there is no value
@@ -68,10 +68,10 @@ class Batch(NamedTuple):
         return Batch.of(self.keys, values if separator != KEY_ONLY and values.lengths.any() else None, separator)
 
 
-def cut_lines(data: Bytes, cut: Cut, most_marks: int = MOST_MARKS) -> Iterator[Batch]:
+def cut_lines(data: Bytes, cut: Cut, most_lines: int = MOST_LINES) -> Iterator[Batch]:
     """Cut whole lines, each ended by a newline alone, into batches that share their buffer."""
     while len(data):
-        marks = mark_lines(data, cut.separator, most_marks)
+        marks = mark_lines(data, cut.separator, most_lines)
         offsets = np.zeros(len(marks.last) + 1, np.int32)
         line_ends = marks.positions.take(marks.last)
         np.add(line_ends, 1, out=offsets[1:], casting="unsafe")

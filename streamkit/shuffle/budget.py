@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from streamkit.shuffle.batch import MOST_MARKS
+from streamkit.shuffle.batch import MOST_LINES
 from streamkit.shuffle.merge import Merger
 from streamkit.shuffle.runs import Store
 from streamkit.units import KIB, MIB
@@ -23,12 +23,16 @@ class Budget:
         self.pool = ThreadPoolExecutor(workers, thread_name_prefix="sort")
         share = self._working // slots
         self._largest_batch = min(share // 3, 32 * MIB)
-        self.most_marks = min(share // 64, MOST_MARKS)
 
     def batch_size(self) -> int:
         """Batches start small enough for the cache, and grow with the job to keep the runs few."""
         stored = self.store.bytes_stored
         return min(max(min(MIB + stored, 8 * MIB), isqrt(stored * 128 * KIB)), self._largest_batch)
+
+    @property
+    def most_lines(self) -> int:
+        """In a batch. Each costs about a hundred bytes in index arrays."""
+        return min(max(self.batch_size() // 64, MOST_LINES), self._largest_batch // 64)
 
     def output_block_size(self) -> int:
         """For what needs no sorting."""

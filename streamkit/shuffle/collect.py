@@ -10,7 +10,7 @@ from streamkit.shuffle.order import Order
 from streamkit.shuffle.partition import Partitioner
 from streamkit.shuffle.runs import PAGE, Pieces, Run, Segment, Store, Stored
 from streamkit.shuffle.sort import Sorted, sort_keys
-from streamkit.shuffle.strings import Flags, Ints, Spans, Strings, offsets_of
+from streamkit.shuffle.strings import Flags, Ints, Spans, Strings, offsets_of, stack
 
 
 class Sorting(NamedTuple):
@@ -107,17 +107,16 @@ class RunAsPrinted:
         self.in_order = True
 
     def add(self, batch: Batch) -> None:
-        own = self._sorting.order(batch) if self._sorting.order else batch.keys.pack()
-        data = np.concatenate([np.frombuffer(self._greatest, np.uint8), own.data])
-        keys = Strings(data, np.append(np.int32(0), own.offsets + len(self._greatest)))
-        order = sort_keys(keys.spans).order
-        ranks = np.empty_like(order)
-        ranks[order] = np.arange(len(order))
-        greatest = order.take(np.maximum.accumulate(ranks))[1:]
-        self.in_order &= bool((greatest == np.arange(1, len(order))).all())
-        self._greatest = keys.spans.item(int(greatest[-1]))
+        own = self._sorting.order(batch) if self._sorting.order else None
+        keys = stack([Spans.repeated(self._greatest, 1), own.spans if own else batch.keys])
+        self._greatest = keys.spans.item(-1)
+        if keys.against_previous("less").any():
+            self.in_order = False
+            order = sort_keys(keys.spans).order
+            own = keys.take(order.take(np.maximum.accumulate(order.argsort()))[1:])
+            self._greatest = own.spans.item(-1)
         lines = Strings(batch.lines.data.copy(), batch.lines.offsets)
-        stored = self._store.put(Pieces(lines, batch.key_lengths, keys.take(greatest)))
+        stored = self._store.put(Pieces(lines, batch.key_lengths, own))
         self._run.append(Segment(stored, 0, batch.size))
         self._records += batch.size
         self._size += len(lines.data)

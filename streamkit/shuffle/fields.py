@@ -42,16 +42,16 @@ def occurrences(data: Bytes, pattern: bytes) -> Flags:
     return found
 
 
-def mark_lines(data: Bytes, separator: bytes, most_marks: int) -> Marks:
-    """Index the first lines of `data`, which ends with a newline, until there are enough marks."""
-    positions, ends, count = [], [], 0
-    step = min(SLAB, most_marks)
+def mark_lines(data: Bytes, separator: bytes, most_lines: int) -> Marks:
+    """Index the first lines of `data`, which ends with a newline: about that many, or fewer if they are wide."""
+    positions, ends, marks, lines = [], [], 0, 0
+    step = min(SLAB, 2 * most_lines)
     for start in range(0, len(data), step):
         found, is_end = _scan(data, start, start + step, separator)
         positions.append(found)
         ends.append(is_end)
-        count += len(found)
-        if count > most_marks and is_end.any():
+        marks, lines = marks + len(found), lines + int(np.count_nonzero(is_end))
+        if lines > most_lines or (marks > 4 * most_lines and lines):
             break
     return _marks(np.concatenate(positions), np.concatenate(ends))
 

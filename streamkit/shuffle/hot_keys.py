@@ -18,7 +18,7 @@ class HotKeys:
 
     def add(self, lines: Strings, keys: Spans) -> None:
         """Take the next range of pieces, in which equal keys are adjacent."""
-        changes = ~keys.pick(slice(1, None)).equals(keys.pick(slice(-1))) if keys.size > 1 else np.zeros(0, bool)
+        changes = keys.pack().against_previous("not_equal")
         heads = np.concatenate([[0], np.flatnonzero(changes) + 1])
         bounds = np.append(lines.offsets.take(heads), lines.offsets[-1])
         # The first and the last key may go on in another range.

@@ -22,7 +22,7 @@ from streamkit.shuffle.sort import sort_keys
 from streamkit.shuffle.strings import Strings, column_values, int_column
 
 MOST_RUNS = 640  # every range touches every run, so more are first merged in groups
-_CACHE_SIZED = 8 << 20
+_CACHE_SIZED = 6 << 20
 _BYTES_PER_SLICE = 48 << 10  # enough that cutting a slice costs less than sorting it
 
 Slice = list[pa.Array]  # lines, key lengths and perhaps sort keys
@@ -83,7 +83,8 @@ class Merger(NamedTuple):
 class _Cursor:
     """The part of a run that has been read and not yet handed on."""
 
-    def __init__(self, run: Run, number: int, pages: int) -> None:
+    def __init__(self, run: Run, number: int, pages: int, with_sort_keys: bool) -> None:
+        self._with_sort_keys = with_sort_keys
         # Runs of like keys would all end their windows together, unless the first windows differ.
         self._loads = _windows(run, 1 + int(number * 0.618 % 1 * pages), pages)
         self._passed: list[Slice] = []
@@ -97,8 +98,8 @@ class _Cursor:
             self._columns = []
             return None
         self._columns = [pieces.lines.to_arrow(), int_column(pieces.key_lengths)]
-        if pieces.sort_keys:
-            self._columns.append(pieces.sort_keys.to_arrow())
+        if self._with_sort_keys:
+            self._columns.append((pieces.sort_keys or pieces.keys.pack()).to_arrow())
         data, starts, lengths = (array.data for array in pieces.ordered_by)
         self._key: Callable[[int], bytes] = lambda row: data[starts[row] : starts[row] + lengths[row]].tobytes()
         self._row, self._count = 0, pieces.lines.size
@@ -129,7 +130,8 @@ def _windows(run: Run, first_pages: int, pages: int) -> Iterator[Pieces]:
 
 
 def _ranges(runs: list[Run], pages: int, range_size: int) -> Iterator[list[Slice]]:
-    cursors = [_Cursor(run, number, pages) for number, run in enumerate(runs)]
+    with_sort_keys = any(segment.stored.has_sort_keys for run in runs for segment in run)
+    cursors = [_Cursor(run, number, pages, with_sort_keys) for number, run in enumerate(runs)]
     heap = []
     for number, cursor in enumerate(cursors):
         if window := cursor.advance():

@@ -77,6 +77,7 @@ class Stored:
     def __init__(self, pieces: Pieces) -> None:
         columns = [pieces.lines] if pieces.sort_keys is None else [pieces.lines, pieces.sort_keys]
         self.count = pieces.lines.size
+        self.has_sort_keys = pieces.sort_keys is not None
         table = np.zeros((self.count + 1, len(columns) + 1), np.int32)
         table[:-1, 1] = pieces.key_lengths
         weights = np.arange(0, PIECE_COST * len(table), PIECE_COST)

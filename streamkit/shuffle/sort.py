@@ -16,7 +16,7 @@ Words = NDArray[np.uint64]
 _LEFT_BITS = 4
 _FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)] + [2**64 - 1], np.uint64)
 # Tied keys with more than this left, on average, are worth a search for what each group shares.
-_LONG_KEY = 14
+_LONG_KEY = 24
 _SKIP_BUFFER = 4 << 20
 
 

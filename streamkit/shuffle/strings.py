@@ -79,6 +79,15 @@ class Strings(NamedTuple):
         """Copy the given rows, which must be in range, into a new buffer."""
         return Strings.from_arrow(kernels.call_function("take", [self.to_arrow(), int_column(rows)], _UNCHECKED))
 
+    def against_previous(self, kernel: str) -> Flags:
+        """Compare each string but the first with the one before it: "less", "not_equal" and so on."""
+        column = self.to_arrow()
+        return (
+            _compare(kernel, column.slice(1), column.slice(0, self.size - 1))
+            if self.size > 1
+            else np.zeros(0, np.bool_)
+        )
+
     def replace(self, old: bytes, new: bytes) -> Strings:
         return self._apply("replace_substring", kernels.ReplaceSubstringOptions(old, new))
 
@@ -119,8 +128,13 @@ class Spans(NamedTuple):
         return join(self)
 
     def equals(self, other: Spans) -> Flags:
-        bits = kernels.call_function("equal", [self.pack().to_arrow(), other.pack().to_arrow()]).buffers()[1]
-        return np.unpackbits(as_bytes(bits), count=self.size, bitorder="little").view(np.bool_)
+        return _compare("equal", self.pack().to_arrow(), other.pack().to_arrow())
+
+
+def _compare(kernel: str, one: pa.Array, other: pa.Array) -> Flags:
+    result = kernels.call_function(kernel, [one, other])
+    bits = np.unpackbits(as_bytes(result.buffers()[1]), count=result.offset + len(result), bitorder="little")
+    return bits[result.offset :].view(np.bool_)
 
 
 def join(first: Spans, *others: Spans | bytes) -> Strings:
