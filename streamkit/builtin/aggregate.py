@@ -7,7 +7,7 @@ import numpy as np
 
 from streamkit.builtin.aggregators import Aggregator, aggregators
 from streamkit.builtin.grouping import fold_groups, heads_of
-from streamkit.builtin.long_sum import distinct, times_repeated
+from streamkit.builtin.long_sum import presummed
 from streamkit.builtin.registry import Reducer
 from streamkit.errors import DataError, did_you_mean
 from streamkit.formats.writables import TEXT, TEXTS, Pairs
@@ -31,11 +31,8 @@ def _configured(conf: Conf) -> dict[str, Aggregator]:
     return aggregators(conf.get_int("aggregate.max.num.unique.values", 0))
 
 
-def _condense(batch: Batch) -> Batch:
-    if not _have_type(batch.keys.pick(slice(1)), "LongValueSum")[0]:
-        return batch
-    different, counts = distinct(batch)
-    return times_repeated(different, counts) if _have_type(different.keys, "LongValueSum").all() else batch
+def _condense(batches: Iterator[Batch]) -> Iterator[Batch]:
+    return presummed(batches, lambda keys: bool(_have_type(keys, "LongValueSum").all()))
 
 
 def _have_type(keys: Spans, name: str) -> Flags:

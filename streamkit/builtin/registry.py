@@ -18,7 +18,7 @@ class Reducer(NamedTuple):
 
     reduce: Callable[[Iterator[Pairs]], Iterator[Pairs]]  # given the records in order
     # For a combiner: fewer records that combine to the same, in any order.
-    condense: Callable[[Batch], Batch] = lambda batch: batch
+    condense: Callable[[Iterator[Batch]], Iterator[Batch]] = lambda batches: batches
 
 
 MAPPERS = {

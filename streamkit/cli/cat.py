@@ -4,11 +4,12 @@ import sys
 
 import click
 
+from streamkit.cli.common import PATH
 from streamkit.local.tuning import tune_this_process
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="PATH...")
 def command(paths: tuple[str, ...]) -> None:
     """Print the records of files or output folders as text, like `hadoop fs -text`.
 

@@ -29,8 +29,8 @@ class JobOrArguments(click.Command):
 
 
 @click.command(cls=JobOrArguments)
-@click.argument("job")
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@common.job_argument
+@common.inputs_argument
 @common.define_option
 @click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Chooses the sample and the shuffling."

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.shell_completion import CompletionItem
 
 if TYPE_CHECKING:
     from streamkit.job.summary import Summary
@@ -21,6 +22,16 @@ def _definitions(context: click.Context, option: click.Parameter, values: tuple[
     return dict(value.split("=", 1) for value in values)
 
 
+def _complete_job(context: click.Context, argument: click.Parameter, typed: str) -> list[CompletionItem]:
+    from streamkit.job.folder import bundled_jobs
+
+    bundled = [CompletionItem(name) for name in bundled_jobs() if typed and name.startswith(typed)]
+    return bundled or [CompletionItem(typed, type="dir")]
+
+
+PATH = click.Path(readable=False)  # for the shell's completion; the commands do their own checking
+job_argument: Decorator = click.argument("job", shell_complete=_complete_job)
+inputs_argument: Decorator = click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
 reducers_option: Decorator = click.option(
     "-r", "--reducers", type=click.IntRange(min=0), metavar="N", help="The number of reducers; 0 is map-only."
 )

@@ -9,9 +9,9 @@ from streamkit.local.tuning import tune_this_process
 
 
 @click.command()
-@click.argument("job")
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
-@click.option("-o", "--output", metavar="FOLDER", help="Where the parts go.  [default: stdout]")
+@common.job_argument
+@common.inputs_argument
+@click.option("-o", "--output", type=common.PATH, metavar="FOLDER", help="Where the parts go.  [default: stdout]")
 @common.reducers_option
 @common.define_option
 @click.option(
@@ -21,7 +21,7 @@ from streamkit.local.tuning import tune_this_process
 @click.option("--scratch", metavar="FOLDER", help="Where to work.  [default: $TMPDIR]")
 @common.overwrite_option
 @common.resume_option
-@click.option("--report", metavar="FILE", help="Write an HTML page about the run.")
+@click.option("--report", type=common.PATH, metavar="FILE", help="Write an HTML page about the run.")
 @click.option("--no-bisect", "bisect", flag_value="false", help="Do not rerun a failed mapper to find the record.")
 @common.dry_run_option
 @common.json_option

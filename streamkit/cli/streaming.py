@@ -1,8 +1,10 @@
 """`streamkit streaming`."""
 
 import click
+from click.shell_completion import CompletionItem
 
 from streamkit.errors import UsageError
+from streamkit.job.flags import GENERIC, STREAMING
 from streamkit.local.tuning import tune_this_process
 
 USAGE = """\
@@ -48,12 +50,14 @@ class RawArguments(click.Command):
         ctx.params["arguments"] = args
         return []
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        flags = [f"-{name}" for name in GENERIC + STREAMING if incomplete and f"-{name}".startswith(incomplete)]
+        return list(map(CompletionItem, flags)) or [CompletionItem(incomplete, type="file")]
+
 
 @click.command(cls=RawArguments)
 def command(arguments: list[str]) -> None:
-    if {"-h", "-help", "--help", "-info", "--info"} & set(arguments[:1]) or {"-help", "--help", "-info"} & set(
-        arguments
-    ):
+    if arguments[:1] == ["-h"] or {"-help", "--help", "-info", "--info"} & set(arguments):
         click.echo(USAGE, nl=False)
         return
     try:

@@ -8,9 +8,9 @@ from streamkit.cli import common
 
 
 @click.command()
-@click.argument("job")
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
-@click.option("-o", "--output", required=True, metavar="FOLDER", help="Where the parts go.")
+@common.job_argument
+@common.inputs_argument
+@click.option("-o", "--output", type=common.PATH, required=True, metavar="FOLDER", help="Where the parts go.")
 @common.reducers_option
 @common.define_option
 @click.option("--local-paths", is_flag=True, help="Upload the inputs from here, and download the result.")

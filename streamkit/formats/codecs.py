@@ -28,6 +28,7 @@ class Codec(NamedTuple):
     # Yields chunks of bounded size, and raises ValueError on data that is corrupt or cut short.
     decompress: Callable[[BinaryIO], Iterator[bytes]]
     compressor: Callable[[Conf], Compressor]
+    window_bits: int = 0  # as zlib takes them, if it reads this codec
 
 
 def _zlib_codec(name: str, suffix: str, window_bits: int) -> Codec:
@@ -51,7 +52,7 @@ def _zlib_codec(name: str, suffix: str, window_bits: int) -> Codec:
     def compressor(conf: Conf) -> Compressor:
         return zlib.compressobj(_LEVELS.get(conf.get("zlib.compress.level", ""), -1), wbits=window_bits)
 
-    return Codec(name, suffix, decompress, compressor)
+    return Codec(name, suffix, decompress, compressor, window_bits)
 
 
 DEFLATE = _zlib_codec("deflate", ".deflate", 15)

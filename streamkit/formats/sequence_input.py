@@ -5,7 +5,6 @@ record   int32 length of key and value, int32 length of key, key, value; now and
 block    -1, sync, vint records, then key lengths, keys, value lengths and values, each compressed
 """
 
-import io
 import struct
 from collections.abc import Iterator
 from functools import partial
@@ -16,6 +15,7 @@ import numpy as np
 from streamkit.formats import vints
 from streamkit.formats.codecs import CODECS, Codec
 from streamkit.formats.listing import InputFile
+from streamkit.formats.per_record import decompress_each, decompress_whole
 from streamkit.formats.reading import InputFormat, Reading, Records, corrupt
 from streamkit.formats.source import find_in_file
 from streamkit.formats.splits import Split, file_splits
@@ -100,14 +100,10 @@ class _Reader:
         return int(length) + 8
 
     def _inflated(self, codec: Codec, keys: Spans, values: Spans) -> Iterator[tuple[Spans, Spans]]:
-        plain: list[bytes] = []
-        first = size = 0
-        for row, value in enumerate(values.pack().to_arrow().to_pylist(), 1):
-            plain.append(self._decompress(codec, value))
-            size += len(plain[-1])
-            if size > 4 * MIB or row == keys.size:
-                yield keys.pick(slice(first, row)), Strings.of(plain).spans
-                plain, first, size = [], row, 0
+        first = 0
+        for plain in decompress_each(codec, self._check_size, values):
+            yield keys.pick(slice(first, first + plain.size)), plain
+            first += plain.size
 
     def _blocks(self, header: _Header, end: int) -> Iterator[tuple[Spans, Spans]]:
         assert header.codec
@@ -121,21 +117,15 @@ class _Reader:
                 yield keys, values
 
     def _column(self, codec: Codec, count: int) -> Spans:
-        encoded, data = (as_bytes(self._decompress(codec, self._bytes(self._vint()))) for _ in range(2))
+        encoded, data = (
+            as_bytes(decompress_whole(codec, self._check_size, self._bytes(self._vint()))) for _ in range(2)
+        )
         if len(encoded) > 16 * MIB:
             raise ValueError("a block has too many records")
         lengths = vints.decode_all(encoded)
         if len(lengths) != count or ((lengths < 0) | (lengths > len(data))).any() or lengths.sum() != len(data):
             raise ValueError("a block's lengths do not match its content")
         return Strings(data, offsets_of(lengths)).spans
-
-    def _decompress(self, codec: Codec, data: bytes) -> bytes:
-        chunks, size = [], 0
-        for chunk in codec.decompress(io.BytesIO(data)):
-            chunks.append(chunk)
-            size += len(chunk)
-            self._check(size, size)
-        return b"".join(chunks)
 
     def _string(self) -> str:
         return self._bytes(self._vint()).decode(errors="replace")
@@ -155,6 +145,9 @@ class _Reader:
     def _check(self, length: int, available: int) -> None:
         if not 0 <= length <= available:
             raise ValueError(f"it claims {length:,} bytes where {max(available, 0):,} are left")
+        self._check_size(length)
+
+    def _check_size(self, length: int) -> None:
         if length > self._max_record + 2 * MIB:  # a block holds a record beyond its usual megabyte
             raise ValueError(f"a record is longer than streamkit.max.record, {format_size(self._max_record)}")
 

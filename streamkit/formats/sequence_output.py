@@ -10,6 +10,7 @@ import numpy as np
 from streamkit.errors import DataError, UsageError
 from streamkit.formats import vints
 from streamkit.formats.codecs import output_codec, output_codec_class
+from streamkit.formats.per_record import compress_each, compress_whole
 from streamkit.formats.sequence_input import ESCAPE, MAGIC, SYNC_INTERVAL
 from streamkit.formats.writables import TEXT, Pairs, Types, fixed_width
 from streamkit.formats.writing import Written
@@ -57,7 +58,7 @@ class SequenceOutput:
         last_sync = 0
         for keys, values in columns:
             if self._codec:
-                values = Strings.of(list(map(self._compress, values.pack().to_arrow().to_pylist()))).spans
+                values = compress_each(self._codec, self._conf, values)
             heads = fixed_width((keys.lengths + values.lengths).astype(np.int64) << 32 | keys.lengths)
             data, offsets = join(heads.spans, keys, values)
             done = 0
@@ -71,12 +72,14 @@ class SequenceOutput:
                 done = stop
 
     def _write_blocks(self, file: BinaryIO, sync: bytes, columns: Iterator[tuple[Spans, Spans]]) -> None:
+        codec = self._codec
+        assert codec
         size = max(self._conf.get_int("io.seqfile.compress.blocksize", 1_000_000), 1)
 
         def write(keys: Spans, values: Spans) -> None:
             file.write(sync + _vint(keys.size))
             for spans in (vints.encode(keys.lengths), keys, vints.encode(values.lengths), values):
-                compressed = self._compress(spans.pack().data.tobytes())
+                compressed = compress_whole(codec, self._conf, spans.pack().data.tobytes())
                 file.write(_vint(len(compressed)) + compressed)
 
         held = (Spans.repeated(b"", 0),) * 2
@@ -89,11 +92,6 @@ class SequenceOutput:
             held = keys.pick(slice(first, None)), values.pick(slice(first, None))
         if held[0].size:
             write(*held)
-
-    def _compress(self, data: bytes) -> bytes:
-        assert self._codec
-        compressor = self._codec.compressor(self._conf)
-        return compressor.compress(memoryview(data)) + compressor.flush()
 
 
 def _vint(value: int) -> bytes:

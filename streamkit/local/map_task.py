@@ -57,7 +57,10 @@ class MapTask:
                 if not context.job.reducers:
                     write_part(context, attempt, written)
                     return MapOutput([], {})
-                spills = [self._spill(attempt, self._as_declared(each, "mapper")) for each in written]
+                batches = (self._measured(attempt, self._as_declared(each, "mapper")) for each in written)
+                spills = [
+                    self._spill(attempt, batch) for batch in (combiner.condense(batches) if combiner else batches)
+                ]
             attempt.counters.add(names.MATERIALIZED_BYTES, _PART_END_BYTES * context.job.reducers)
             if not combiner:
                 return MapOutput(spills, {})
@@ -75,13 +78,13 @@ class MapTask:
             )
         return written.batch
 
-    def _spill(self, attempt: Attempt, batch: Batch) -> Spill:
+    def _measured(self, attempt: Attempt, batch: Batch) -> Batch:
         size, framing = serialized_size(batch)
         attempt.counters.add(names.MAP_OUTPUT_BYTES, size)
-        if self._combiner:
-            batch = self._combiner.condense(batch)
-        else:
-            attempt.counters.add(names.MATERIALIZED_BYTES, size + framing)
+        attempt.counters.add(names.MATERIALIZED_BYTES, 0 if self._combiner else size + framing)
+        return batch
+
+    def _spill(self, attempt: Attempt, batch: Batch) -> Spill:
         batch = self._context.liberties.arranged(batch).laid_out(self._separator)
         spilled = spill(batch, self._sorting, self._context.budget.store)
         attempt.counters.add(names.SPILLED_RECORDS, batch.size if spilled.stored.path else 0)

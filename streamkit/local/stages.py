@@ -72,8 +72,8 @@ class ReduceStage:
             else built_in_reducer(command, role, context.job.conf)
         )
 
-    def condense(self, batch: Batch) -> Batch:
-        return batch if isinstance(self._task, Program) else self._task.condense(batch)
+    def condense(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        return batches if isinstance(self._task, Program) else self._task.condense(batches)
 
     @contextmanager
     def run(self, launch: Launch, merged: Sorted) -> Iterator[Iterator[Written]]:
