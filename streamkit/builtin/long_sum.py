@@ -32,10 +32,10 @@ def presummed(batches: Iterator[Batch], are_summed: Callable[[Spans], bool] = la
     values: list[Ints] = []
     for batch in batches:
         rows, codes = _distinct(batch.lines)
-        if not are_summed(batch.keys.pick(rows)):
+        different = batch.take(rows)
+        if not are_summed(different.keys):
             yield batch
             continue
-        different = batch.take(rows)
         keys.append(different.keys)
         values.append(parse_longs(different.values) * np.bincount(codes))
         if sum(len(each.data) for each in keys) > 3 * len(batch.lines.data):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from streamkit.formats.codecs import Codec
 from streamkit.job.conf import Conf
@@ -20,10 +21,8 @@ _SHORT = 256
 
 
 def compress_whole(codec: Codec, conf: Conf, data: bytes) -> bytes:
-    # Setting up a full window costs more than a short value does, and so do tables made for it.
-    if codec.window_bits and len(data) < _SHORT:
-        small = zlib.compressobj(1, zlib.DEFLATED, codec.window_bits - 6, 2, zlib.Z_FIXED)
-        return small.compress(data) + small.flush()
+    if codec.window_bits and len(data) < _SHORT:  # too short to repay the tables that higher levels make
+        return zlib_ng.compress(data, 1, codec.window_bits - 6)
     compressor = codec.compressor(conf)
     return compressor.compress(memoryview(data)) + compressor.flush()
 
