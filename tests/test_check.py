@@ -32,7 +32,7 @@ def test_a_faulty_job_is_caught_with_its_cause_and_its_twin_passes(folder):
     if folder.stem != "random":
         assert 1 <= sum(map(len, finding["input"].values())) <= 8
         again = subprocess.run(finding["reproduce"], shell=True, capture_output=True, text=True)
-        assert (again.returncode, f"depends on the {finding['liberty']}" in again.stdout) == (1, True), again.stderr
+        assert (again.returncode, f"varying {finding['liberty']}\n" in again.stdout) == (1, True), again.stderr
     assert b"not a proof" in streamkit("check", folder / "repaired", folder / "input").stdout
 
 

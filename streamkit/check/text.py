@@ -8,6 +8,14 @@ from streamkit.report.text import plural, printable
 
 _MOST_LINES = 8
 _COLUMN = 44
+_DEPENDS_ON = {
+    "rerun": "chance",
+    "environment": "the environment",
+    "values": "the order of values",
+    "splits": "the splits",
+    "reducers": "the number of reducers",
+    "combiner": "the combiner",
+}
 
 
 def report_text(report: Report) -> str:
@@ -27,7 +35,9 @@ def report_text(report: Report) -> str:
 
 
 def _finding(finding: Finding) -> Iterator[str]:
-    yield f"Step {finding.step}" + (" fails." if finding.fault == "fails" else f" depends on the {finding.liberty}.")
+    yield f"Step {finding.step}" + (
+        " fails." if finding.fault == "fails" else f" depends on {_DEPENDS_ON[finding.liberty]}."
+    )
     yield f"  cause   {finding.cause}"
     yield f"  fix     {finding.fix}"
     for name, lines in finding.input.items():

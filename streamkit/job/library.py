@@ -11,7 +11,7 @@ from streamkit.job.shipping import LIBRARY_ZIP, scripts_of, shipped_paths
 
 def cache_folder() -> Path:
     """For what outlives a run and can be lost without harm."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "streamkit"
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "streamkit"
 
 
 def library_for(job: Job, folder: Path | None) -> str | None:

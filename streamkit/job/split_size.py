@@ -14,9 +14,9 @@ _WHOLE_FILES = 1 << 50
 
 
 def split_properties(sizes: Sequence[int], keep_order: bool) -> dict[str, str]:
-    """12 maps for 100 MB, and 38 for 1 GB."""
+    """10 maps for 100 MB, and 31 for 1 GB."""
     total = sum(sizes)
-    size = min(max(isqrt(total * MIB * 2 // 3), MIB), _LARGEST)
+    size = min(max(isqrt(total * MIB), MIB), _LARGEST)
     if (largest := max(sizes, default=0)) > size:
         size = ceil(largest / ceil(largest / size))  # in equal parts
     # Hadoop adds a short end to a file's last split, and then numbers that one first for being the largest.

@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from streamkit.job import classes
 from streamkit.job.events import Listener
 from streamkit.job.streaming import StreamingJob
 from streamkit.local import reaper
@@ -86,12 +85,9 @@ class Context:
         may_stop_early = is_mapper and self.job.conf.get_int("stream.minRecWrittenToEnableSkip_", 1) < 1
         script = Script(launch, program, self._stderr_reader(launch.attempt), may_stop_early)
         block_size = self.budget.batch_size if is_mapper and self.job.reducers else self.budget.output_block_size
-        # A built-in combiner hashes a mapper's lines before any is sorted, and does better on more at once.
-        is_condensed = is_mapper and classes.is_class_name(self.job.combiner or "")
-        most_lines = self.budget.most_lines_unsorted if is_condensed else self.budget.most_lines
         try:
             with closing(script.run(stdin(launch.attempt), block_size)) as blocks:
-                yield (batch for block in blocks for batch in cut_lines(block, cut, most_lines))
+                yield (batch for block in blocks for batch in cut_lines(block, cut, self.budget.most_lines))
         except AttemptFailed:
             self.evidence[launch.attempt.id] = Evidence(program, launch, stdin)
             raise

@@ -23,7 +23,6 @@ class Budget:
         self.pool = ThreadPoolExecutor(workers, thread_name_prefix="sort")
         share = self._working // slots
         self._largest_batch = min(share // 3, 32 * MIB)
-        self.most_lines_unsorted = self._largest_batch // 64
 
     def batch_size(self) -> int:
         """Batches start small enough for the cache, and grow with the job to keep the runs few."""
@@ -33,7 +32,7 @@ class Budget:
     @property
     def most_lines(self) -> int:
         """In a batch. Each costs about a hundred bytes in index arrays."""
-        return min(max(self.batch_size() // 64, MOST_LINES), self.most_lines_unsorted)
+        return min(max(self.batch_size() // 64, MOST_LINES), self._largest_batch // 64)
 
     def output_block_size(self) -> int:
         """For what needs no sorting."""
