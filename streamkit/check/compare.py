@@ -11,12 +11,15 @@ _AWK_DIGITS = 6
 
 def difference(one: list[bytes], other: list[bytes], read: bytes = b"") -> tuple[list[bytes], list[bytes]]:
     """The lines of each that the other has no match for. Two numbers that were both `read` differ by no rounding."""
-    verbatim = set() if Counter(one) == Counter(other) else set(_NUMBER.findall(read))
+    in_one, in_other = Counter(one), Counter(other)
+    if in_one == in_other:
+        return [], []
+    verbatim = set(_NUMBER.findall(read))
     unmatched: defaultdict[tuple[bytes, ...], list[bytes]] = defaultdict(list)
-    for line in sorted((Counter(other) - Counter(one)).elements(), key=_values):
+    for line in sorted((in_other - in_one).elements(), key=_values):
         unmatched[_skeleton(line)].append(line)
     only_in_one = []
-    for line in sorted((Counter(one) - Counter(other)).elements(), key=_values):
+    for line in sorted((in_one - in_other).elements(), key=_values):
         candidates = unmatched[_skeleton(line)]
         # Both sides are in numeric order, so a match is near the front.
         match = next((candidate for candidate in candidates[:20] if _are_close(line, candidate, verbatim)), None)

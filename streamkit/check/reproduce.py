@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from streamkit.check.sample import Line, save
-from streamkit.job.flags import GENERIC, NO_VALUE
+from streamkit.job.flags import write_flags
 from streamkit.job.paths import escape_glob
 from streamkit.job.streaming import StreamingJob
 
@@ -28,9 +28,6 @@ def reproducing_command(
         copy = folder / path.relative_to(scratch)
         copy.parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
-    words = []
-    for name in sorted(flags, key=lambda name: name not in GENERIC):
-        for value in flags[name]:
-            moved = value.replace(quote(os.fsencode(scratch)), quote(os.fsencode(folder)))
-            words += [f"-{name}"] if name in NO_VALUE else [f"-{name}", moved]
-    return shlex.join(["streamkit", "check", *options, *words])
+    old, new = (quote(os.fsencode(path)) for path in (scratch, folder))
+    moved = {name: [value.replace(old, new) for value in values] for name, values in flags.items()}
+    return shlex.join(["streamkit", "check", *options, *write_flags(moved)])

@@ -1,9 +1,7 @@
 """AvroAsTextInputFormat and AvroTextOutputFormat, on fastavro."""
 
-import hashlib
 import io
 import json
-import os
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -16,7 +14,7 @@ from streamkit.formats.source import find_in_file
 from streamkit.formats.splits import Split, file_splits
 from streamkit.formats.text_output import SEPARATOR, text_lines
 from streamkit.formats.writables import TEXTS, Pairs, Types
-from streamkit.formats.writing import Written
+from streamkit.formats.writing import Written, sync_mark
 from streamkit.job.conf import Conf
 from streamkit.shuffle.strings import Spans, Strings
 from streamkit.units import MIB
@@ -112,7 +110,7 @@ class AvroOutput:
                 lines = text_lines(each, self._separator).spans
                 yield from lines._replace(lengths=lines.lengths - 1).pack().to_arrow().to_pylist()
 
-        sync = hashlib.blake2b(os.path.basename(path).encode(), digest_size=_SYNC_SIZE).digest()
+        sync = sync_mark(path)
         level = self._level if self._codec == "deflate" else None
         with open(path, "wb") as file:
             fastavro.writer(file, "bytes", data(), self._codec, 64_000, sync_marker=sync, codec_compression_level=level)

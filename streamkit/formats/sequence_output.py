@@ -1,7 +1,5 @@
 """Writing a SequenceFile, in the layout that sequence_input.py describes."""
 
-import hashlib
-import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -13,7 +11,7 @@ from streamkit.formats.codecs import output_codec, output_codec_class
 from streamkit.formats.per_record import compress_each, compress_whole
 from streamkit.formats.sequence_input import ESCAPE, MAGIC, SYNC_INTERVAL
 from streamkit.formats.writables import TEXT, Pairs, Types, fixed_width
-from streamkit.formats.writing import Written
+from streamkit.formats.writing import Written, sync_mark
 from streamkit.job.conf import Conf
 from streamkit.shuffle.strings import Spans, Strings, join, stack
 
@@ -32,8 +30,7 @@ class SequenceOutput:
         self._in_blocks = bool(self._codec) and kind == "BLOCK"
 
     def write(self, path: str, written: Iterator[Written]) -> None:
-        # Hadoop's sync mark is random. This one keeps the bytes the same from run to run.
-        sync = hashlib.blake2b(os.path.basename(path).encode(), digest_size=16).digest()
+        sync = sync_mark(path)
         names = [self._types.key.name, self._types.value.name]
         codec = [output_codec_class(self._conf)] if self._codec else []
         with open(path, "wb") as file:

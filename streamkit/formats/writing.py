@@ -1,5 +1,6 @@
 """What every output format is."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
@@ -23,3 +24,10 @@ class OutputFormat(Protocol):
         """Given if the format is plain lines, which may then come many to a row."""
 
     def write(self, path: str, written: Iterator[Written]) -> None: ...
+
+
+def sync_mark(path: str) -> bytes:
+    """Hadoop's is random. This one keeps a part's bytes the same from run to run."""
+    import hashlib  # which text output never needs
+
+    return hashlib.blake2b(os.path.basename(path).encode(), digest_size=16).digest()

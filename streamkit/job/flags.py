@@ -92,3 +92,12 @@ def split_command(command: str) -> list[str]:
     """Cut a command into words as Hadoop does: no shell, and every quote ends the current word."""
     matches = re.finditer(r"""'([^']*)'?|"([^"]*)"?|([^ '"]+)""", command)
     return [word for match in matches if (word := match[1] or match[2] or match[3])]
+
+
+def write_flags(flags: dict[str, list[str]]) -> list[str]:
+    """The reverse of `read_flags`. Generic options come first, as Hadoop requires."""
+    words = []
+    for name in sorted(flags, key=lambda name: name not in GENERIC):
+        for value in flags[name]:
+            words += [f"-{name}"] if name in NO_VALUE else [f"-{name}", value]
+    return words

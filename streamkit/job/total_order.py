@@ -7,7 +7,7 @@ from streamkit.errors import UsageError
 from streamkit.job import classes
 from streamkit.job.arguments import Options, file_uri, reducers_of
 from streamkit.job.counters import Counters
-from streamkit.job.flags import GENERIC, read_flags
+from streamkit.job.flags import read_flags, write_flags
 from streamkit.job.model import Job, Step
 from streamkit.job.sampler import CUT_POINTS
 
@@ -32,8 +32,7 @@ def sampling_arguments(arguments: Sequence[str], options: Options, output: str) 
     flags["mapper"] = [f"{sampler} map {flags['mapper'][0]}"]
     flags["reducer"] = [f"{sampler} reduce {flags['numReduceTasks'][0]}"]
     flags |= {"combiner": [], "numReduceTasks": ["1"], "output": [output], "outputformat": [classes.SEQUENCE_OUTPUT]}
-    in_order = sorted(flags, key=lambda name: name not in GENERIC)
-    return [word for name in in_order for value in flags[name] for word in (f"-{name}", value)]
+    return write_flags(flags)
 
 
 def _sampling_properties(own: Mapping[str, str]) -> dict[str, str]:
