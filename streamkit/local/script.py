@@ -4,6 +4,7 @@ import errno
 import os
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -101,7 +102,7 @@ class Script:
             self._thread(lambda: self._feed(stdin))
             until_fed.pop_all()
 
-    def _spawn(self, stdout: int, stderr: int) -> subprocess.Popen[bytes]:
+    def _spawn(self, stdout: int, stderr: int, retries: int = 50) -> subprocess.Popen[bytes]:
         launch = self._launch
         argv = [os.path.join(launch.folder, self._program.argv[0]), *self._program.argv[1:]]
 
@@ -121,6 +122,10 @@ class Script:
         except OSError as error:
             if error.errno == errno.ENOEXEC:  # no #! line, so Java hands it to the shell
                 return popen("/bin/sh", *argv)
+            # Another thread's child holds our descriptors until it execs, and one may be of this fresh copy.
+            if error.errno == errno.ETXTBSY and retries:
+                time.sleep(0.01)
+                return self._spawn(stdout, stderr, retries - 1)
             if error.errno in _OUR_FAULTS:
                 raise
             raise AttemptFailed(self._failure("start", detail=error.strerror or "")) from None

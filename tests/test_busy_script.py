@@ -1,0 +1,17 @@
+"""A script that is still open for writing, as a fresh copy can be in another thread's child."""
+
+import threading
+
+import streamkit
+
+
+def test_a_briefly_busy_script_starts_at_its_first_attempt(tmp_path):
+    script = tmp_path / "copy"
+    script.write_text("#!/bin/sh\nexec cat\n")
+    script.chmod(0o755)
+    (tmp_path / "job.toml").write_text(f'mapper = "{script}"\n')
+    once = {"mapreduce.map.maxattempts": 1}
+    streamkit.run(tmp_path, text="a\n", properties=once)  # loads the engine, so that the next run starts at once
+    with script.open("a") as writer:
+        threading.Timer(0.15, writer.close).start()
+        assert streamkit.run(tmp_path, text="a\n", properties=once).lines() == ["a"]
