@@ -25,7 +25,7 @@ def main():
         counts.update(block.translate(BLANKS_TO_SPACES).decode("latin-1").split(" "))
         if len(counts) > 500000:
             flush(counts)
-        block = stdin.read(1 << 15) + stdin.readline()
+        block = stdin.read(4096) + stdin.readline()
     flush(counts)
 
 

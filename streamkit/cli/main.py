@@ -23,6 +23,7 @@ COMMANDS = {
     "sort": "Sort stdin to stdout as Hadoop's shuffle does.",
     "cat": "Print compressed, SequenceFile or Avro output as text.",
 }
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Commands(click.Group):
@@ -62,12 +63,20 @@ class Terminated(BaseException):
     """A signal, raised so that everything is cleaned up on the way out."""
 
 
-def main() -> None:
-    for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+def main() -> NoReturn:
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    for name in _ENDING_SIGNALS:
         if signal.getsignal(name) is not signal.SIG_IGN:
             signal.signal(name, _terminate)
+    # Commands flush what they print and close what they open. Python's own shutdown would only add time.
+    os._exit(_exit_code())
+
+
+def _exit_code() -> int:
     try:
         cli(prog_name="streamkit")
+    except SystemExit as ended:
+        return int(ended.code or 0)
     except Terminated as terminated:
         _die_of(terminated.args[0])
     except (StreamkitError, OSError, MemoryError, RuntimeError) as error:
@@ -76,13 +85,12 @@ def main() -> None:
         if isinstance(error, RuntimeError) and "new thread" not in str(error):
             raise
         click.echo(f"streamkit: {explain(error)}", err=True)
-        sys.exit(getattr(error, "exit_code", 1))
-    finally:
-        gc.freeze()  # spares the collection of every module's objects on the way out
+        return getattr(error, "exit_code", 1)
+    return 0
 
 
 def _terminate(number: int, frame: object) -> None:
-    for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for name in _ENDING_SIGNALS:
         signal.signal(name, signal.SIG_DFL)  # after a second one, the watcher cleans up
     raise Terminated(number)
 

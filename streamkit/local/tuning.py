@@ -1,6 +1,5 @@
 """Process-wide settings that the commands make before the engine loads. The Python API leaves them alone."""
 
-import gc
 import os
 import sys
 
@@ -20,8 +19,6 @@ def tune_this_process() -> None:
     _tune_malloc()
     # A thread that comes back from numpy should not wait 5 ms for one that is running Python.
     sys.setswitchinterval(0.0001)
-    # Imports make many objects and no garbage.
-    gc.set_threshold(100_000)
 
 
 def _tune_malloc() -> None:
