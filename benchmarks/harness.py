@@ -92,11 +92,13 @@ def measure(workload: Workload) -> dict[str, Timing]:
     commands |= {"floor": workload.floor} if workload.floor else {}
     timings: dict[str, list[Timing]] = {name: [] for name in commands}
     digests = {}
-    for name, command in commands.items():
-        while len(timings[name]) < _REPEATS and sum(each.seconds for each in timings[name]) < _PATIENCE:
-            run('rm -rf "$OUT"; sync', variables)
-            timings[name].append(run(command, variables))
-        if name in compared:
+    # The commands take turns, so that a slow minute of the machine slows them all.
+    for name, command in [*commands.items()] * _REPEATS:
+        if sum(each.seconds for each in timings[name]) >= _PATIENCE:
+            continue
+        run('rm -rf "$OUT"; sync', variables)
+        timings[name].append(run(command, variables))
+        if name in compared and name not in digests:
             read = f'streamkit cat "$OUT" | {workload.digest}'
             digests[name] = subprocess.check_output(["bash", "-eo", "pipefail", "-c", read], env=variables)
     shutil.rmtree(variables["TMP"])

@@ -66,7 +66,7 @@ WORKLOADS = [
     Workload(
         "Words: the bundled job, 100 MB",
         "text",
-        {"run": run("wordcount", "-r $CORES")},
+        {"run": run("wordcount")},
         {
             "Hadoop (Java WordCount)": 'hadoop jar "$HADOOP_HOME"/share/hadoop/mapreduce/*examples*.jar wordcount '
             '-D mapreduce.local.map.tasks.maximum=$CORES "$IN" "$OUT"'

@@ -126,6 +126,26 @@ def test_max_close_without_a_readable_row_fails():
     assert not os.listdir()
 
 
+@pytest.mark.parametrize("name", ["inverted_index", "tfidf", "top_words", "three_letter"])
+def test_a_separate_accent_stays_with_its_letter(name):
+    assert "\xe9t\xe9" in api.run(name, text="title\te\u0301te\u0301\n").read_bytes().decode().split()
+
+
+def test_a_header_is_no_edge():
+    result = api.run("pagerank", text="Source,Target\na,b\nb,a\n")
+    assert result.pairs() == [("a", "0.500000000000"), ("b", "0.500000000000")]
+    assert result.counters["rows"] == {"headers": 1}
+
+
+def test_sessions_reads_whole_seconds_with_a_point():
+    result = api.run("sessions", text="u,10.0\nu,20.00\nu,30.000\n")
+    assert (result.lines(), result.counters["rows"]["unreadable"]) == (["u\t10\t20\t2"], 1)
+
+
+def test_lookup_join_without_a_match_fails():
+    assert "rows,without a match = 1" in streamkit("run", "lookup_join", "-", stdin=b"AAA,NYSE\n", code=1).stderr
+
+
 @pytest.mark.parametrize("size", [2_150_000, 3_300_001])
 def test_key_filter_keeps_a_large_file_in_order(size):
     lines = [f"{'bB'[n % 2]}{n}\t{'v' * 80}\n" for n in range(size // 88)]

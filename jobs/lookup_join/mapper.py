@@ -14,6 +14,7 @@ def mapper(lines):
         match = FIRST_COLUMN.match(line)
         name = match and names.get(match[1].upper())
         if name:
+            count("rows", "matched")
             yield line + match[2] + name
         elif line.strip("\t,; "):
             count("rows", "without a match")

@@ -5,6 +5,8 @@ import csv
 
 from streamkit.task import count, run_mapper
 
+HEADERS = {("source", "target"), ("source", "destination"), ("from", "to"), ("src", "dst"), ("src", "dest")}
+
 
 def names_in(line):
     separator = next((mark for mark in "\t;," if mark in line), " ")
@@ -15,7 +17,9 @@ def names_in(line):
 def mapper(lines):
     for line in lines:
         names = [] if line.startswith("#") else names_in(line)
-        if len(names) == 2:
+        if tuple(map(str.lower, names)) in HEADERS:
+            count("rows", "headers")
+        elif len(names) == 2:
             source, target = names
             yield source, target
             yield target, ""  # so that a node without links exists too

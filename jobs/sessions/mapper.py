@@ -5,7 +5,7 @@ import re
 
 from streamkit.task import count, run_mapper
 
-CLICK = re.compile(r' *"?([^\t"]+?)"? *([\t,;]) *"?([0-9]{1,18})"? *(?:\2|$)')
+CLICK = re.compile(r' *"?([^\t"]+?)"? *([\t,;]) *"?([0-9]{1,18})(?:\.00?)?"? *(?:\2|$)')
 
 
 def mapper(lines):

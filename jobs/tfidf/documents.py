@@ -2,10 +2,11 @@
 
 import os
 import re
+from unicodedata import normalize
 
 from streamkit.task import input_file
 
-WORD = re.compile(r"[^\W_]+")
+WORD = re.compile(r"[^\W_]+")  # in NFC, where an accent is part of its letter
 
 
 def document():
@@ -13,4 +14,4 @@ def document():
 
 
 def words(lines):
-    return (word for line in lines for word in WORD.findall(line.lower()))
+    return (word for line in lines for word in WORD.findall(normalize("NFC", line.lower())))

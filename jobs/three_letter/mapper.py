@@ -4,8 +4,9 @@
 import re
 import sys
 from collections import Counter
+from unicodedata import normalize
 
-WORD = re.compile(r"[^\W_]+")
+WORD = re.compile(r"[^\W_]+")  # in NFC, where an accent is part of its letter
 LONGEST = 30  # Hadoop allows only so many counters, so longer words share one
 ANY_BYTES = {"errors": "surrogateescape"}
 
@@ -17,7 +18,7 @@ def main():
         for line in stdin:
             title, tab, text = line.partition("\t")
             if tab:
-                words = WORD.findall(text)
+                words = WORD.findall(normalize("NFC", text))
                 lengths.update(map(len, words))
                 stdout.write(title + "\t" + " ".join(word for word in words if len(word) == 3) + "\n")
             elif line.strip():
