@@ -31,8 +31,8 @@ def _configured(conf: Conf) -> dict[str, Aggregator]:
     return aggregators(conf.get_int("aggregate.max.num.unique.values", 0))
 
 
-def _condense(batches: Iterator[Batch]) -> Iterator[Batch]:
-    return presummed(batches, lambda keys: bool(_have_type(keys, "LongValueSum").all()))
+def _condense(batches: Iterator[Batch], room: int) -> Iterator[Batch]:
+    return presummed(batches, room, lambda keys: bool(_have_type(keys, "LongValueSum").all()))
 
 
 def _have_type(keys: Spans, name: str) -> Flags:

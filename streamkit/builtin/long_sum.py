@@ -10,7 +10,8 @@ from streamkit.formats.writables import LONG, Pairs
 from streamkit.job.conf import Conf
 from streamkit.shuffle.batch import Batch
 from streamkit.shuffle.numbers import format_longs, parse_longs
-from streamkit.shuffle.strings import Ints, Spans, Strings, column_values, kernels, stack
+from streamkit.shuffle.runs import PIECE_COST
+from streamkit.shuffle.strings import Ints, Spans, Strings, column_values, kernels
 
 
 def reducer(conf: Conf) -> Reducer:
@@ -23,40 +24,43 @@ def _sum(pairs: Pairs, groups: Ints) -> Pairs:
     return Pairs(pairs.keys.pick(heads), format_longs(np.add.reduceat(parse_longs(pairs.values), heads)), pairs.types)
 
 
-def presummed(batches: Iterator[Batch], are_summed: Callable[[Spans], bool] = lambda _: True) -> Iterator[Batch]:
-    """Add up the values of equal keys by hashing, which costs less than sorting them would.
+def presummed(
+    batches: Iterator[Batch], room: int, are_summed: Callable[[Spans], bool] = lambda _: True
+) -> Iterator[Batch]:
+    """One record for each set of equal ones, with their sum. Hashing them costs less than sorting them would.
 
-    `are_summed` says whether that is right for all of some keys. Other batches pass as they are.
+    About `room` bytes are held at a time. `are_summed` says whether summing is right for all of some keys.
+    Other batches pass as they are.
     """
-    keys: list[Spans] = []
-    values: list[Ints] = []
+    held: list[tuple[Batch, Ints]] = []
+    size = 0
     for batch in batches:
-        rows, codes = _distinct(batch.lines)
-        different = batch.take(rows)
+        # A batch's hash table fits in the cache, and leaves a fraction of the records for the large one.
+        different, codes = _distinct(batch)
         if not are_summed(different.keys):
             yield batch
             continue
-        keys.append(different.keys)
-        values.append(parse_longs(different.values) * np.bincount(codes))
-        if sum(len(each.data) for each in keys) > 3 * len(batch.lines.data):
-            yield _totals(keys, values)
-            keys, values = [], []
-    if keys:
-        yield _totals(keys, values)
+        held.append((different, np.bincount(codes)))
+        if (size := size + len(different.lines.data) + PIECE_COST * different.size) > room:
+            yield _totals(held)
+            held, size = [], 0
+    if held:
+        yield _totals(held)
 
 
-def _totals(keys: list[Spans], values: list[Ints]) -> Batch:
-    stacked = stack(keys)
-    rows, codes = _distinct(stacked)
-    totals = np.zeros(len(rows), np.int64)
-    np.add.at(totals, codes, np.concatenate(values))
-    return Batch.of(stacked.spans.pick(rows), format_longs(totals))
+def _totals(counted: list[tuple[Batch, Ints]]) -> Batch:
+    batches, counts = zip(*counted, strict=True)
+    lines = Strings.end_to_end([batch.lines for batch in batches])
+    key_lengths = np.concatenate([batch.key_lengths for batch in batches])
+    different, codes = _distinct(batches[0]._replace(lines=lines, key_lengths=key_lengths))
+    totals = np.bincount(codes, np.concatenate(counts)).astype(np.int64)
+    return Batch.of(different.keys, format_longs(parse_longs(different.values) * totals))
 
 
-def _distinct(strings: Strings) -> tuple[Ints, Ints]:
-    """A row for each different string, and for each row which of those it is."""
-    encoded = kernels.call_function("dictionary_encode", [strings.to_arrow()])
-    codes = column_values(encoded.indices, np.int32)
-    rows = np.empty(len(encoded.dictionary), np.int32)
-    rows[codes] = np.arange(strings.size, dtype=np.int32)
-    return rows, codes
+def _distinct(batch: Batch) -> tuple[Batch, Ints]:
+    """The different records, and for each row which of those it is."""
+    encoded = kernels.call_function("dictionary_encode", [batch.lines.to_arrow()])
+    codes = column_values(encoded.indices, np.int32).astype(np.intp)
+    key_lengths = np.empty(len(encoded.dictionary), np.int32)
+    key_lengths[codes] = batch.key_lengths
+    return batch._replace(lines=Strings.from_arrow(encoded.dictionary), key_lengths=key_lengths), codes

@@ -17,8 +17,8 @@ class Reducer(NamedTuple):
     """Also serves as a combiner."""
 
     reduce: Callable[[Iterator[Pairs]], Iterator[Pairs]]  # given the records in order
-    # For a combiner: fewer records that combine to the same, in any order.
-    condense: Callable[[Iterator[Batch]], Iterator[Batch]] = lambda batches: batches
+    # For a combiner: fewer records that combine to the same, in any order. It may hold that many bytes.
+    condense: Callable[[Iterator[Batch], int], Iterator[Batch]] = lambda batches, room: batches
 
 
 MAPPERS = {

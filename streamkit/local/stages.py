@@ -73,7 +73,9 @@ class ReduceStage:
         )
 
     def condense(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        return batches if isinstance(self._task, Program) else self._task.condense(batches)
+        if isinstance(self._task, Program):
+            return batches
+        return self._task.condense(batches, self._context.budget.largest_batch)
 
     @contextmanager
     def run(self, launch: Launch, merged: Sorted) -> Iterator[Iterator[Written]]:

@@ -22,21 +22,21 @@ class Budget:
         self.store = Store(folder, memory - self._working * 3 // 2)
         self.pool = ThreadPoolExecutor(workers, thread_name_prefix="sort")
         share = self._working // slots
-        self._largest_batch = min(share // 3, 32 * MIB)
+        self.largest_batch = min(share // 3, 32 * MIB)
 
     def batch_size(self) -> int:
         """Batches start small enough for the cache, and grow with the job to keep the runs few."""
         stored = self.store.bytes_stored
-        return min(max(min(MIB + stored, 8 * MIB), isqrt(stored * 128 * KIB)), self._largest_batch)
+        return min(max(min(MIB + stored, 8 * MIB), isqrt(stored * 128 * KIB)), self.largest_batch)
 
     @property
     def most_lines(self) -> int:
         """In a batch. Each costs about a hundred bytes in index arrays."""
-        return min(max(self.batch_size() // 64, MOST_LINES), self._largest_batch // 64)
+        return min(max(self.batch_size() // 64, MOST_LINES), self.largest_batch // 64)
 
     def output_block_size(self) -> int:
         """For what needs no sorting."""
-        return min(2 * MIB, self._largest_batch)
+        return min(2 * MIB, self.largest_batch)
 
     def merger(self, at_once: int) -> Merger:
         """A merger for each of that many tasks that run side by side."""

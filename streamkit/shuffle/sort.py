@@ -1,7 +1,8 @@
 """The one sort: byte strings in unsigned order, stable, in rounds of 64-bit words.
 
 A round packs [group | next key bytes | bytes left | position] into one word for each row, sorts the
-words, and goes on with only the rows that are still tied. "Bytes left" puts `a` before `a\\0`.
+words, and goes on with only the rows that are still tied. "Bytes left" puts `a` before `a\\0`. Bits that vary
+within no group are left out, so a digit takes four bits and a shared byte takes none.
 """
 
 from typing import NamedTuple
@@ -13,8 +14,8 @@ from streamkit.shuffle.strings import Bytes, Flags, Ints, Spans, windows
 
 Words = NDArray[np.uint64]
 
-_LEFT_BITS = 4
-_FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)] + [2**64 - 1], np.uint64)
+_MOST_BYTES = 24  # of a key in one round
+_FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], np.uint64)
 # Tied keys with more than this left, on average, are worth a search for what each group shares.
 _LONG_KEY = 24
 _SKIP_BUFFER = 4 << 20
@@ -51,7 +52,7 @@ def sort_keys(keys: Spans) -> Sorted:
 
         tied = ~first
         tied[:-1] |= tied[1:].copy()
-        tied &= words.astype(np.uint8) & ((1 << _LEFT_BITS) - 1) > used
+        tied &= (left > used).take(moves)
         rows = np.flatnonzero(tied)
         slots = rows if slots is None else slots.take(rows)
         moves = moves.take(rows)
@@ -68,32 +69,49 @@ def _ends_agree(keys: Spans) -> bool:
 def _pack(data: Bytes, starts: Ints, left: Ints, first: Flags) -> tuple[Words, int, int]:
     """Return a round's words, the number of key bytes that they settle, and their position bits."""
     position_bits = (len(starts) - 1).bit_length()
-    group_bits = (int(np.count_nonzero(first)) - 1).bit_length()
-    room = (64 - group_bits - _LEFT_BITS - position_bits) // 8
-
-    words = windows(data, starts, 8).view(">u8").ravel().astype(np.uint64)
-    capped = np.minimum(left, 9).astype(np.intp)
-    if capped.min() < 8:
-        words &= _FIRST_BYTES.take(capped)
-    changes = words[1:] ^ words[:-1]
-    if group_bits:
-        changes *= ~first[1:]
-    # Leading bytes that vary within no group cannot change the order, so they take no room.
-    constant = (64 - int(np.bitwise_or.reduce(changes)).bit_length()) // 8
-    used = min(constant + room, 8)
-
-    words >>= np.uint64(64 - 8 * used)
-    words &= np.uint64((1 << 8 * room) - 1)
-    words <<= np.uint64(_LEFT_BITS)
-    words |= np.minimum(capped, used + 1, out=capped).view(np.uint64)
+    groups = int(np.count_nonzero(first))
+    words = np.cumsum(first, dtype=np.uint64) - np.uint64(1) if groups > 1 else np.zeros(len(first), np.uint64)
+    shortest, longest = int(left.min()), int(left.max())
+    room = 64 - (groups - 1).bit_length() - position_bits
+    room -= (min(longest, _MOST_BYTES + 1) - min(shortest, _MOST_BYTES + 1)).bit_length()
+    used = 0
+    while used < min(longest, _MOST_BYTES) and not used % 8 and room >= 8:
+        column = windows(data, starts + used if used else starts, 8).view(">u8").ravel().astype(np.uint64)
+        if shortest < used + 8:
+            column &= _FIRST_BYTES.take(left - used, mode="clip")
+        changes = column[1:] ^ column[:-1]
+        if groups > 1:
+            changes *= ~first[1:]
+        fields, count = _fields(int(np.bitwise_or.reduce(changes)), room)
+        for shift, width in fields:
+            bits = column >> np.uint64(shift)
+            bits &= np.uint64((1 << width) - 1)
+            words <<= np.uint64(width)
+            words |= bits
+            room -= width
+        used += count
+    if ending := min(longest, used + 1) - min(shortest, used + 1):
+        words <<= np.uint64(ending.bit_length())
+        words |= (np.minimum(left, used + 1) - shortest).astype(np.uint64)
     words <<= np.uint64(position_bits)
     words |= np.arange(len(words), dtype=np.uint64)
-    if group_bits:
-        groups = np.cumsum(first, dtype=np.uint64)
-        groups -= np.uint64(1)
-        groups <<= np.uint64(64 - group_bits)
-        words |= groups
     return words, used, position_bits
+
+
+def _fields(varying: int, room: int) -> tuple[list[tuple[int, int]], int]:
+    """The shifts and widths that cover the varying bits of a word's first bytes, and how many bytes fit the room."""
+    fields: list[tuple[int, int]] = []
+    for count, byte in enumerate(varying.to_bytes(8)):
+        shift, width = 56 - 8 * count, byte.bit_length()
+        # A bit or two are not worth a field of their own.
+        adjoins = width >= 6 and bool(fields) and fields[-1][0] == shift + 8
+        if (room := room - (8 if adjoins else width)) < 0:
+            return fields, count
+        if adjoins:
+            fields[-1] = shift, fields[-1][1] + 8
+        elif width:
+            fields.append((shift, width))
+    return fields, 8
 
 
 def _shared_lengths(data: Bytes, starts: Ints, left: Ints, first: Flags) -> Ints:

@@ -59,6 +59,10 @@ class Strings(NamedTuple):
         lengths = np.fromiter(map(len, strings), np.int32, len(strings))
         return cls(as_bytes(b"".join(strings)), offsets_of(lengths))
 
+    @classmethod
+    def end_to_end(cls, columns: Sequence[Strings]) -> Strings:
+        return cls.from_arrow(pa.concat_arrays([column.to_arrow() for column in columns]))
+
     @property
     def size(self) -> int:
         return len(self.offsets) - 1
@@ -173,12 +177,12 @@ def windows(data: Bytes, starts: Ints, width: int) -> Bytes:
     tail = np.zeros(2 * width, np.uint8)
     tail[: len(data) - tail_start] = data[tail_start:]
     if last_whole < 0:
-        return gather(tail, starts)
+        return gather(tail, np.minimum(starts, len(data)))
     near_end = np.flatnonzero(starts > last_whole)
     if not len(near_end):
         return gather(data, starts)
     rows = gather(data, np.minimum(starts, last_whole))
-    rows[near_end] = gather(tail, starts[near_end] - tail_start)
+    rows[near_end] = gather(tail, np.minimum(starts[near_end], len(data)) - tail_start)
     return rows
 
 
@@ -193,7 +197,7 @@ def overlay(base: Spans, rows: Ints, others: Spans) -> Spans:
 
 def stack(columns: Sequence[Spans]) -> Strings:
     """The rows of each, one after another."""
-    return Strings.from_arrow(pa.concat_arrays([column.pack().to_arrow() for column in columns]))
+    return Strings.end_to_end([column.pack() for column in columns])
 
 
 def follow(following: Ints) -> Ints:
