@@ -44,27 +44,28 @@ def occurrences(data: Bytes, pattern: bytes) -> Flags:
 
 def mark_lines(data: Bytes, separator: bytes, most_lines: int) -> Marks:
     """Index the first lines of `data`, which ends with a newline: about that many, or fewer if they are wide."""
-    positions, ends, marks, lines = [], [], 0, 0
+    slabs: list[Ints] = []
+    found: list[Bytes] = []
+    start = marks = lines = 0
     step = min(SLAB, 2 * most_lines)
-    for start in range(0, len(data), step):
-        found, is_end = _scan(data, start, start + step, separator)
-        positions.append(found)
-        ends.append(is_end)
-        marks, lines = marks + len(found), lines + int(np.count_nonzero(is_end))
-        if lines > most_lines or (marks > 4 * most_lines and lines):
-            break
-    return _marks(np.concatenate(positions), np.concatenate(ends))
+    while start < len(data) and not (lines > most_lines or (marks > 4 * most_lines and lines)):
+        slab = data[start : start + step]
+        flags = slab <= NEWLINE  # one comparison finds both tabs and newlines, and rarely anything else
+        if separator and separator[0] > NEWLINE:
+            flags |= slab == separator[0]
+        positions = flags.nonzero()[0]
+        found.append(slab.take(positions))
+        positions += start
+        slabs.append(positions)
+        start, marks = start + len(slab), marks + len(positions)
+        lines += int(np.count_nonzero(found[-1] == NEWLINE))
+        # Each call needs the GIL, so take larger steps through lines that are long.
+        step = max(step, min(start * most_lines // (4 * marks + 1), 8 * most_lines, 2 * SLAB))
+    return _marks(*_sifted(data, np.concatenate(slabs), np.concatenate(found), separator))
 
 
-def _scan(data: Bytes, start: int, stop: int, separator: bytes) -> tuple[Ints, Flags]:
-    """Where newlines and separators start, and which are newlines. An empty separator matches nothing."""
-    slab = data[start:stop]
-    flags = slab <= NEWLINE  # one comparison finds both tabs and newlines, and rarely anything else
-    if separator and separator[0] > NEWLINE:
-        flags |= slab == separator[0]
-    positions = np.flatnonzero(flags)
-    found = slab.take(positions)
-    positions += start
+def _sifted(data: Bytes, positions: Ints, found: Bytes, separator: bytes) -> tuple[Ints, Flags]:
+    """The positions at which newlines and separators start, and which are newlines. An empty separator has none."""
     wanted = is_end = found == NEWLINE
     if separator and NEWLINE not in separator:
         is_separator = found == separator[0]

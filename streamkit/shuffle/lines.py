@@ -70,10 +70,18 @@ def read_blocks(
 
 def plain_lines(block: Bytes) -> Bytes:
     """Have one newline, and nothing else, end each line. A block that is so already comes back itself."""
-    if np.strings.find(block.view(f"S{len(block)}"), b"\r")[0] >= 0:  # as one string, which gets memchr
+    if _has_return(block):
         slabs = [_without_returns(block, start) for start in range(0, len(block), SLAB)]
         block = np.concatenate(slabs)
     return block if block[-1] == NEWLINE else np.append(block, np.uint8(NEWLINE))
+
+
+def _has_return(block: Bytes) -> bool:
+    """As strings, the bytes get memchr. numpy lets go of the GIL only for more than 500 strings."""
+    rows = 512 if len(block) > 1 << 16 else 1
+    step = len(block) // rows
+    strings = np.ndarray((rows,), f"S{len(block) - (rows - 1) * step}", block, strides=(step,))
+    return bool(np.strings.find(strings, b"\r").max() >= 0)
 
 
 def _without_returns(block: Bytes, start: int) -> Bytes:
