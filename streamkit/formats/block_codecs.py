@@ -79,17 +79,21 @@ class Zstd:
 
     @staticmethod
     def decompress(file: BinaryIO) -> Iterator[bytes]:
-        try:
-            stream = pa.CompressedInputStream(_Unclosed(file), "zstd")
-            yield from iter(lambda: stream.read(MIB), b"")
-        except (OSError, pa.ArrowException) as error:
-            raise ValueError(str(error)) from None
+        return decompress_by_arrow("zstd", file)
 
     def compress(self, data: memoryview) -> bytes:
         return bytes(pa.Codec("zstd", 3).compress(data, asbytes=True))
 
     def flush(self) -> bytes:
         return b""
+
+
+def decompress_by_arrow(codec: str, file: BinaryIO) -> Iterator[bytes]:
+    try:
+        stream = pa.CompressedInputStream(_Unclosed(file), codec)
+        yield from iter(lambda: stream.read(MIB), b"")
+    except (OSError, pa.ArrowException) as error:
+        raise ValueError(str(error)) from None
 
 
 class _Unclosed:

@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import BinaryIO
 
+import numpy as np
+
 from streamkit.job.conf import Conf
 from streamkit.units import MIB
 
 _BLOCK, _END = 0x314159265359, 0x177245385090
 _MARKER_BITS = 48
+# The 32 different pairs that can be a marker's first whole one, with the marker and its bits before the pair.
+_PARTS = {marker >> (32 - before) & 0xFFFF: (marker, before) for marker in (_BLOCK, _END) for before in range(16)}
 _LARGEST_BLOCK = 4 * MIB  # far more than 900 kB can compress to
 
 
@@ -43,18 +47,17 @@ def blocks(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
 
 
 def _markers(buffer: bytes) -> list[tuple[int, int]]:
+    """Each marker's first bit and kind. Wherever one starts, it covers a whole aligned pair of bytes."""
+    pairs = np.frombuffer(buffer, ">u2", len(buffer) // 2)
+    is_part = np.zeros(1 << 16, np.bool_)
+    is_part[list(_PARTS)] = True
     found = []
-    for marker in (_BLOCK, _END):
-        for shift in range(8):
-            # Whatever the shift, the five bytes after the marker's first are wholly its own.
-            middle = (marker << (8 - shift)).to_bytes(7)[1:6]
-            position = buffer.find(middle, 1)
-            while position > 0:
-                bit = 8 * (position - 1) + shift
-                if bit + _MARKER_BITS <= 8 * len(buffer) and _bits(buffer, bit, bit + _MARKER_BITS) == marker:
-                    found.append((bit, marker))
-                position = buffer.find(middle, position + 1)
-    return sorted(found)
+    for place in np.flatnonzero(is_part.take(pairs)).tolist():
+        marker, before = _PARTS[pairs[place]]
+        bit = 16 * place - before
+        if 0 <= bit <= 8 * len(buffer) - _MARKER_BITS and _bits(buffer, bit, bit + _MARKER_BITS) == marker:
+            found.append((bit, marker))
+    return found
 
 
 def _bits(buffer: bytes, start: int, end: int) -> int:

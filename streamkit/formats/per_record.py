@@ -1,22 +1,24 @@
 """Compressing and decompressing values one by one, as a record-compressed SequenceFile needs."""
 
 import io
+import os
 import threading
-import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 from zlib_ng import zlib_ng
 
+from streamkit.formats.block_codecs import decompress_by_arrow
 from streamkit.formats.codecs import Codec
 from streamkit.job.conf import Conf
-from streamkit.shuffle.strings import Spans, Strings
-from streamkit.units import KIB
+from streamkit.shuffle.fields import occurrences
+from streamkit.shuffle.lines import read_blocks, reader_of
+from streamkit.shuffle.strings import Bytes, Spans, Strings, join
+from streamkit.units import GIB, MIB
 
 # Each call gives up the GIL for a microsecond, so threads that take turns are quicker than threads that compete.
 _ONE_THREAD = threading.Lock()
-_GROUP = 64 * KIB  # which deflate can expand only a thousandfold
 _SHORT = 256
 
 
@@ -42,17 +44,27 @@ def decompress_whole(codec: Codec, check: Callable[[int], None], data: bytes) ->
 
 
 def decompress_each(codec: Codec, check: Callable[[int], None], values: Spans) -> Iterator[Spans]:
-    """Yields the values a group at a time, so that memory stays bounded."""
-    packed = values.pack()
-    stored = packed.to_arrow().to_pylist()
-    edges = np.unique(packed.offsets.searchsorted(np.arange(0, len(packed.data), _GROUP), side="right") - 1)
-    for first, stop in zip([0, *edges[1:].tolist()], [*edges[1:].tolist(), packed.size], strict=True):
-        decompress: Callable[[bytes], bytes] = partial(decompress_whole, codec, check)
-        if codec.window_bits and packed.offsets[stop] - packed.offsets[first] <= 2 * _GROUP:
-            decompress = partial(zlib.decompress, wbits=codec.window_bits)
-        try:
-            with _ONE_THREAD:
-                plain = list(map(decompress, stored[first:stop]))
-        except zlib.error:
-            raise ValueError("a value is damaged") from None
-        yield Strings.of(plain).spans
+    """Yields the values a group at a time, so that memory stays bounded.
+
+    Every codec reads on from one stream into the next. So the values are decompressed as one, with a random
+    mark after each to tell where it ends.
+    """
+    mark = os.urandom(8)
+    joined = io.BytesIO(join(values, compress_whole(codec, Conf(), mark)).data.data)
+    # Arrow's zlib is the slower for one long stream, but goes from one to the next without the GIL.
+    chunks = decompress_by_arrow("gzip", joined) if codec.window_bits else codec.decompress(joined)
+
+    def find_end(block: Bytes) -> int:
+        if (last := block.tobytes().rfind(mark)) < 0:
+            check(len(block))
+        return last + len(mark) if last >= 0 else 0
+
+    count = 0
+    for block in read_blocks(reader_of(chunks), lambda: 2 * MIB, GIB, "A SequenceFile", find_end):
+        stops = np.flatnonzero(occurrences(block, mark))
+        starts = np.append(0, stops + len(mark))[:-1]
+        check(int((stops - starts).max(initial=0)))
+        count += len(stops)
+        yield Spans(block, starts, stops - starts)
+    if count != values.size:
+        raise ValueError("a value is damaged")

@@ -8,6 +8,7 @@ from streamkit.errors import DataError
 from streamkit.formats import bzip2
 from streamkit.formats.codecs import BZIP2, Codec
 from streamkit.formats.splits import Split
+from streamkit.shuffle.lines import reader_of
 
 UNKNOWN = 1 << 62
 
@@ -20,8 +21,8 @@ class Source:
         self._codec = codec
         self._file = open(split.file.path, "rb", buffering=0)  # noqa: SIM115
         self._file.seek(split.start)
-        self._chunks = self._bzip2_blocks() if codec is BZIP2 else codec and codec.decompress(self._file)
-        self._chunk = memoryview(b"")
+        chunks = self._bzip2_blocks() if codec is BZIP2 else codec and codec.decompress(self._file)
+        self._read_into = reader_of(chunks) if chunks else self._file.readinto
         # How many of the stream's bytes are the split's. It is known before a later byte is read.
         self.own_bytes = UNKNOWN if codec else split.length
 
@@ -43,7 +44,7 @@ class Source:
     def read_into(self, view: memoryview) -> int:
         path = self._split.file.path
         try:
-            count = self._decompress_into(view, self._chunks) if self._chunks else self._file.readinto(view)
+            count = self._read_into(view)
         except OSError as error:
             raise DataError(f"The input {path} cannot be read: {error.strerror}.") from None
         except ValueError as error:
@@ -51,15 +52,6 @@ class Source:
             raise DataError(f"{path} is not valid {name}: {error} (before byte {self._file.tell()}).") from None
         if not count and self._file.tell() < self._split.file.size:
             raise DataError(f"The input {path} shrank while the job ran. Run it again once the file is complete.")
-        return count
-
-    def _decompress_into(self, view: memoryview, chunks: Iterator[bytes]) -> int:
-        while not self._chunk:
-            if (chunk := next(chunks, None)) is None:
-                return 0
-            self._chunk = memoryview(chunk)
-        count = min(len(view), len(self._chunk))
-        view[:count], self._chunk = self._chunk[:count], self._chunk[count:]
         return count
 
     def _bzip2_blocks(self) -> Iterator[bytes]:

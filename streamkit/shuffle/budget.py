@@ -27,7 +27,7 @@ class Budget:
     def batch_size(self) -> int:
         """Batches start small enough for the cache, and grow with the job to keep the runs few."""
         stored = self.store.bytes_stored
-        return min(max(min(MIB + stored, 8 * MIB), isqrt(stored * 128 * KIB)), self.largest_batch)
+        return min(max(min(MIB + stored, 16 * MIB), isqrt(stored * 128 * KIB)), self.largest_batch)
 
     @property
     def most_lines(self) -> int:

@@ -32,6 +32,19 @@ class Chunk(NamedTuple):
     origin: tuple[int, int] | None = None  # an open file that holds the same bytes, and their offset in it
 
 
+def reader_of(chunks: Iterator[bytes]) -> ReadInto:
+    rest = memoryview(b"")
+
+    def read_into(view: memoryview) -> int:
+        nonlocal rest
+        rest = rest or memoryview(next(filter(None, chunks), b""))
+        count = min(len(view), len(rest))
+        view[:count], rest = rest[:count], rest[count:]
+        return count
+
+    return read_into
+
+
 def last_line_end(data: Bytes) -> int:
     stop = len(data) - int(data[-1] == RETURN)  # LF may yet follow a final CR
     width = 1024

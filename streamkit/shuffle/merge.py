@@ -22,8 +22,8 @@ from streamkit.shuffle.sort import sort_keys
 from streamkit.shuffle.strings import Strings, column_values, int_column
 
 MOST_RUNS = 640  # every range touches every run, so more are first merged in groups
-_CACHE_SIZED = 6 << 20
-_BYTES_PER_SLICE = 48 << 10  # enough that cutting a slice costs less than sorting it
+_USUAL_RANGE = 12 << 20
+_BYTES_PER_SLICE = 96 << 10  # enough that cutting a slice, under the GIL, costs far less than sorting it
 
 Slice = list[pa.Array]  # lines, key lengths and perhaps sort keys
 
@@ -47,7 +47,7 @@ class Merger(NamedTuple):
             return iter(())
         # A range is in memory twice while it is sorted. One more is being cut, and one written.
         room = self.memory - self._window_room
-        range_size = min(max(_CACHE_SIZED, len(runs) * _BYTES_PER_SLICE), room // 4)
+        range_size = min(max(_USUAL_RANGE, len(runs) * _BYTES_PER_SLICE), room // 4)
         ahead = min((room // range_size - 2) // 2, self.ahead)
         window = min(self._window_room // len(runs), range_size // min(len(runs), 8))
         ranges = _ranges(runs, max(window // PAGE, 1), range_size)
