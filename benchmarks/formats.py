@@ -7,6 +7,7 @@ from benchmarks.scripts_at_work import SPLIT_FOR_MAPS, side_by_side
 LIB = f"{PACKAGE}.mapred.lib"
 COPY = "-mapper cat -reducer NONE"
 TO_SEQUENCE = f"-outputformat {PACKAGE}.mapred.SequenceFileOutputFormat"
+FROM_AVRO = "-inputformat org.apache.avro.mapred.AvroAsTextInputFormat"
 TEXT_KEYS = f"-D mapreduce.job.output.key.class={PACKAGE}.io.Text"
 COUNTS = f"{TEXT_KEYS} -D mapreduce.job.output.value.class={PACKAGE}.io.LongWritable"
 LONG_SUM = f"-combiner {LIB}.LongSumReducer -reducer {LIB}.LongSumReducer"
@@ -73,12 +74,8 @@ WORKLOADS = [
         TO_SEQUENCE,
         "-inputformat SequenceFileInputFormat",
     ),
-    *out_and_in(
-        "Avro",
-        "",
-        "-outputformat org.apache.avro.mapred.AvroTextOutputFormat",
-        "-inputformat org.apache.avro.mapred.AvroAsTextInputFormat",
-    ),
+    *out_and_in("Avro", "", "-outputformat org.apache.avro.mapred.AvroTextOutputFormat", FROM_AVRO),
+    both("Avro records of five fields, read", f"{COPY} {FROM_AVRO}", source="rows.avro"),
     *out_and_in("snappy", compressed("Snappy")),
     *out_and_in("lz4", compressed("Lz4")),
     both("bzip2, read", COPY, made_by=streaming(COPY, compressed("BZip2"))),

@@ -1,5 +1,6 @@
 """Seeded inputs. `python -m benchmarks.inputs NAME PATH` writes one."""
 
+import io
 import itertools
 import random
 import sys
@@ -45,6 +46,29 @@ def clicks() -> Chunks:
         yield b"".join(b"user%07d\t%d\t/page/%d\n" % tuple(row) for row in columns.tolist())
 
 
+def avro_rows() -> Chunks:
+    """About 100 MB of records with five fields, one of them optional."""
+    import fastavro
+
+    types = {"id": "long", "user": "string", "price": "double", "coupon": ["null", "string"], "note": "string"}
+    schema = {"type": "record", "name": "Sale", "fields": [{"name": n, "type": t} for n, t in types.items()]}
+    chance, file = random.Random(5), io.BytesIO()
+    rows = (
+        (
+            number,
+            f"user{chance.randrange(10**6)}",
+            chance.randrange(10**5) / 100,
+            chance.choice([None, "SPRING"]),
+            chance.randbytes(chance.randrange(20, 50)).hex(),
+        )
+        for number in range(1_000_000)
+    )
+    fastavro.writer(
+        file, schema, (dict(zip(types, row, strict=True)) for row in rows), sync_marker=chance.randbytes(16)
+    )
+    yield file.getvalue()
+
+
 def shaped(line: Callable[[random.Random, int], bytes], megabytes: int = 150) -> Chunks:
     """Lines made one at a time, from a seeded source of chance and their number."""
     chance, size = random.Random(4), 0
@@ -88,6 +112,7 @@ INPUTS: dict[str, Callable[[], Chunks]] = {name: partial(shaped, line) for name,
     "records-5g": partial(records, 5000),
     "records-5g-hot": partial(records, 5000, hot_share=0.5),
     "clicks": clicks,
+    "rows.avro": avro_rows,
     "xml": partial(
         shaped, lambda chance, n: b"<p><id>%d</id><t>%s</t></p>\n" % (n, b"word " * chance.randrange(40)), 100
     ),

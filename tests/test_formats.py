@@ -15,9 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import streamkit as api
-from streamkit.errors import StreamkitError
+from streamkit.errors import DataError, StreamkitError
 from streamkit.formats import xml
 from streamkit.formats.as_text import text_of
+from streamkit.formats.helper_process import in_helper_process
 from streamkit.formats.listing import InputFile
 from streamkit.formats.reading import Reading
 from streamkit.formats.sequence_input import read_sequence_file
@@ -168,6 +169,20 @@ def test_avro_splits_give_each_row_once():
     rows = api.run("job", "in.avro", properties={"fs.local.block.size": 500}).lines()
     days = [int(re.match(r'{"day": (\d+)', row)[1]) for row in rows]
     assert sorted(days) == sorted(row["day"] for row in written)
+
+
+def test_a_large_avro_file_is_read_whole_and_its_damage_is_named():
+    schema = {"type": "record", "name": "R", "fields": [{"name": "text", "type": "string"}]}
+    data = avro_file(schema, [{"text": f'{n}\x1f\\u001f"' + "x" * 1000} for n in range(3000)])
+    rows = b"".join(text_of(saved(data, "in.avro"))).splitlines()
+    assert rows == [b'{"text": "%d\\u001F\\\\u001f\\"%s"}' % (n, b"x" * 1000) for n in range(3000)]
+    with pytest.raises(DataError, match=r"in.avro is not a valid Avro file, at byte 2\d{6}"):
+        list(text_of(saved(data[:-5] + b"wrong", "in.avro")))
+
+
+def test_a_helper_process_that_dies_is_an_error():
+    with pytest.raises(StreamkitError, match="ended with code 3"), in_helper_process(os._exit) as call:
+        call(3)
 
 
 def test_without_fastavro_it_says_what_to_install():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from streamkit.formats.codecs import codec_of
+from streamkit.formats.containers import AVRO_MAGIC, SEQUENCE_MAGIC
 from streamkit.formats.listing import InputFile
 from streamkit.formats.reading import Reading
 from streamkit.formats.registry import input_format
@@ -15,7 +16,7 @@ from streamkit.job.conf import Conf
 from streamkit.shuffle.strings import join
 from streamkit.units import MIB
 
-CONTAINERS = {b"SEQ\x06": classes.MAPRED + "SequenceFileAsTextInputFormat", b"Obj\x01": classes.AVRO_INPUT}
+CONTAINERS = {SEQUENCE_MAGIC: classes.MAPRED + "SequenceFileAsTextInputFormat", AVRO_MAGIC: classes.AVRO_INPUT}
 
 
 def text_of(file: InputFile) -> Iterator[bytes]:

@@ -3,11 +3,13 @@
 import io
 import json
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any, BinaryIO
 
-from streamkit.errors import UsageError
-from streamkit.formats.avro_text import Memo, Printers
+from streamkit.errors import StreamkitError, UsageError
 from streamkit.formats.codecs import output_codec
+from streamkit.formats.containers import AVRO_MAGIC, avro_skips
+from streamkit.formats.helper_process import in_helper_process
 from streamkit.formats.listing import InputFile
 from streamkit.formats.reading import InputFormat, Reading, Records, corrupt
 from streamkit.formats.source import find_in_file
@@ -21,10 +23,13 @@ from streamkit.units import MIB
 
 try:
     import fastavro
+
+    from streamkit.formats.avro_text import BlockPrinter
 except ImportError:
     raise UsageError("Avro needs fastavro, the `avro` extra: run `pip install fastavro`.") from None
 
 _SYNC_SIZE = 16
+_WORTH_A_PROCESS = 2 * MIB
 _HEADER = {
     "type": "record",
     "name": "Header",
@@ -37,42 +42,42 @@ _HEADER = {
 
 
 def _splits(files: list[InputFile], conf: Conf) -> Iterator[Split]:
-    if conf.get_bool("avro.mapred.ignore.inputs.without.extension", True):
-        files = [file for file in files if file.path.endswith(".avro")]
-    return file_splits(files, conf, lambda _: True)
+    return file_splits([file for file in files if not avro_skips(file.path, conf)], conf, lambda _: True)
 
 
 def _read(split: Split, reading: Reading) -> Iterator[Records]:
     with open(split.file.path, "rb") as file:
         position = 0
-        memo: Memo = {}
         try:
-            start = io.BytesIO(file.read(16 * MIB if split.file.size > MIB else -1))
-            header: Any = fastavro.schemaless_reader(start, _HEADER, None)
-            if header["magic"] != b"Obj\x01":
-                raise ValueError("it does not start with Obj and version 1")
-            # Hadoop prints dates and decimals as they are stored.
-            schema = json.loads(header["meta"]["avro.schema"], object_hook=lambda each: each | {"logicalType": None})
-            header["meta"]["avro.schema"] = json.dumps(schema).encode()
-            print_datum, plain_header = Printers().of(fastavro.parse_schema(schema)), io.BytesIO()
-            fastavro.schemaless_writer(plain_header, _HEADER, header)
-            position = find_in_file(file, header["sync"], max(split.start, start.tell() - _SYNC_SIZE), split.file.size)
-            while position < min(split.end, split.file.size - _SYNC_SIZE):
-                blocks = _blocks(file, position + _SYNC_SIZE, split, reading.max_record)
-                data = fastavro.reader(
-                    io.BytesIO(plain_header.getvalue() + blocks),
-                    return_record_name=True,
-                    handle_unicode_errors="replace",
-                )
-                keys = Strings.of(
-                    [each if type(each) is bytes else print_datum(each, memo).encode() for each in data]
-                ).spans
-                position += len(blocks)
-                yield Records.of(
-                    Pairs(keys, Spans.repeated(b"", keys.size), TEXTS), min(position - split.start, split.length)
-                )
+            sync, header_size, printer = _read_header(file, split.file.size)
+            position = find_in_file(file, sync, max(split.start, header_size - _SYNC_SIZE), split.file.size)
+            with (
+                in_helper_process(printer) if split.length > _WORTH_A_PROCESS else nullcontext(printer) as print_blocks
+            ):
+                while position < min(split.end, split.file.size - _SYNC_SIZE):
+                    blocks = _blocks(file, position + _SYNC_SIZE, split, reading.max_record)
+                    keys = Strings.of(print_blocks(blocks)).spans
+                    position += len(blocks)
+                    pairs = Pairs(keys, Spans.repeated(b"", keys.size), TEXTS)
+                    yield Records.of(pairs, min(position - split.start, split.length))
+        except StreamkitError:
+            raise
         except Exception as fault:  # fastavro raises every kind on damaged data
             raise corrupt(split.file.path, "Avro file", position, str(fault) or "it ends too early") from None
+
+
+def _read_header(file: BinaryIO, file_size: int) -> tuple[bytes, int, BlockPrinter]:
+    """The sync mark, the header's size, and a printer for the blocks after it."""
+    start = io.BytesIO(file.read(16 * MIB if file_size > MIB else -1))
+    header: Any = fastavro.schemaless_reader(start, _HEADER, None)
+    if header["magic"] != AVRO_MAGIC:
+        raise ValueError("it does not start with Obj and version 1")
+    # Hadoop prints dates and decimals as they are stored.
+    schema = json.loads(header["meta"]["avro.schema"], object_hook=lambda each: each | {"logicalType": None})
+    header["meta"]["avro.schema"] = json.dumps(schema).encode()
+    plain = io.BytesIO()
+    fastavro.schemaless_writer(plain, _HEADER, header)
+    return header["sync"], start.tell(), BlockPrinter(plain.getvalue(), schema)
 
 
 def _blocks(file: BinaryIO, start: int, split: Split, max_record: int) -> bytes:

@@ -14,6 +14,7 @@ import numpy as np
 
 from streamkit.formats import vints
 from streamkit.formats.codecs import CODECS, Codec
+from streamkit.formats.containers import SEQUENCE_MAGIC
 from streamkit.formats.listing import InputFile
 from streamkit.formats.per_record import decompress_each, decompress_whole
 from streamkit.formats.reading import InputFormat, Reading, Records, corrupt
@@ -24,7 +25,6 @@ from streamkit.job import classes
 from streamkit.shuffle.strings import Bytes, Spans, Strings, as_bytes, follow, offsets_of, windows
 from streamkit.units import MIB, format_size
 
-MAGIC = b"SEQ\x06"
 ESCAPE = b"\xff\xff\xff\xff"
 SYNC_INTERVAL = 100 << 10
 _SYNC_SIZE = 20
@@ -56,7 +56,7 @@ class _Reader:
             yield Pairs(header.types.key.decode(keys), header.types.value.decode(values), header.types)
 
     def _header(self) -> _Header:
-        if self._file.read(len(MAGIC)) != MAGIC:
+        if self._file.read(len(SEQUENCE_MAGIC)) != SEQUENCE_MAGIC:
             raise ValueError("it does not start with SEQ and version 6")
         names = self._string(), self._string()
         is_compressed, in_blocks = self._bytes(2)

@@ -8,8 +8,9 @@ import numpy as np
 from streamkit.errors import DataError, UsageError
 from streamkit.formats import vints
 from streamkit.formats.codecs import output_codec, output_codec_class
+from streamkit.formats.containers import SEQUENCE_MAGIC
 from streamkit.formats.per_record import compress_each, compress_whole
-from streamkit.formats.sequence_input import ESCAPE, MAGIC, SYNC_INTERVAL
+from streamkit.formats.sequence_input import ESCAPE, SYNC_INTERVAL
 from streamkit.formats.writables import TEXT, Pairs, Types, fixed_width
 from streamkit.formats.writing import Written, sync_mark
 from streamkit.job.conf import Conf
@@ -34,7 +35,9 @@ class SequenceOutput:
         names = [self._types.key.name, self._types.value.name]
         codec = [output_codec_class(self._conf)] if self._codec else []
         with open(path, "wb") as file:
-            file.write(MAGIC + _texts(names) + bytes([bool(codec), self._in_blocks]) + _texts(codec) + bytes(4) + sync)
+            file.write(
+                SEQUENCE_MAGIC + _texts(names) + bytes([bool(codec), self._in_blocks]) + _texts(codec) + bytes(4) + sync
+            )
             (self._write_blocks if self._in_blocks else self._write_records)(
                 file, ESCAPE + sync, self._encoded(written)
             )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from streamkit.errors import DataError
 from streamkit.formats.codecs import BZIP2, codec_of, is_splittable
+from streamkit.formats.containers import AVRO_MAGIC, SEQUENCE_MAGIC, avro_skips
 from streamkit.formats.listing import InputFile
 from streamkit.formats.source import Source
 from streamkit.formats.splits import Split
@@ -12,8 +13,7 @@ from streamkit.job.conf import Conf
 
 _WIDE_BOMS = {b"\xff\xfe\0\0": "UTF-32", b"\0\0\xfe\xff": "UTF-32", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16"}
 _PACKED = {b"\x1f\x8b\x08": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ\0": "xz", b"BZh91AY&SY": "bzip2"}
-_CONTAINERS = {b"SEQ\x06": "a Sequence", b"Obj\x01": "an Avro"}
-_AVRO_ONLY = "avro.mapred.ignore.inputs.without.extension"
+_CONTAINERS = {SEQUENCE_MAGIC: "a Sequence", AVRO_MAGIC: "an Avro"}
 _HUGE = 32 << 20
 _MOST_DECOMPRESSED = 20  # a look inside a bzip2 file costs a whole block
 
@@ -36,7 +36,7 @@ def misreadings(files: Iterable[InputFile], conf: Conf) -> Iterator[str]:
     decompressed = 0
     reads = conf.get("mapred.input.format.class", classes.TEXT_INPUT)
     for file in files:
-        if reads == classes.AVRO_INPUT and not file.path.endswith(".avro") and conf.get_bool(_AVRO_ONLY, True):
+        if reads == classes.AVRO_INPUT and avro_skips(file.path, conf):
             yield f"Hadoop skips {file.path}, since its name does not end in .avro: rename it."
         if reads == classes.AVRO_INPUT or "SequenceFile" in reads:
             continue

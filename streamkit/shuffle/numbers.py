@@ -43,11 +43,12 @@ def format_floats(values: NDArray[np.floating[Any]]) -> Spans:
         is_plain = (values == 0) | ((np.abs(values) >= values.dtype.type(1e-3)) & (np.abs(values) < 1e7))
         fraction = Spans.repeated(b".0", len(values))._replace(lengths=2 * (values == np.floor(values)))
     others = np.flatnonzero(~is_plain)
-    with_exponents = Strings.of([java_float(value).encode() for value in values.take(others)])
+    with_exponents = Strings.of([java_float(value, values.dtype).encode() for value in values.take(others)])
     return overlay(join(_formatted(values).spans, fraction).spans, others, with_exponents.spans)
 
 
-def java_float(value: np.floating[Any]) -> str:
+def java_float(number: float, dtype: Any) -> str:
+    value = np.dtype(dtype).type(number)
     if not np.isfinite(value):
         return "NaN" if np.isnan(value) else "Infinity" if value > 0 else "-Infinity"
     if not value or type(value)(1e-3) <= abs(value) < 1e7:
