@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import overload
 
 from streamkit.errors import UsageError
@@ -108,6 +109,7 @@ def read_xml(path: str) -> Iterator[tuple[str, str, bool]]:
             yield name, value, final == "true"
 
 
+@lru_cache(1024)
 def variable_name(property_name: str) -> str:
     """The environment variable under which a script sees a property. Java counts UTF-16 units."""
     return re.sub(r"[^A-Za-z0-9]", lambda match: "__" if match[0] > "\uffff" else "_", property_name)

@@ -17,6 +17,7 @@ from streamkit.local.attempt import Attempt, AttemptFailed, Killed, Task
 T = TypeVar("T")
 
 _TICK = 0.1
+_MANY_ROUNDS = 7
 _LEAST_STRAGGLE = 1.0  # seconds
 
 
@@ -48,8 +49,13 @@ class Workers:
             self.free.put(slot)
 
     def at_once(self, tasks: int) -> int:
-        """Three tasks on two cores finish sooner together than as two and then one."""
+        """Three tasks on two cores finish sooner together than as two and then one.
+
+        Over many rounds the last matters little, and a spare task uses the core while another starts or ends.
+        """
         rounds = max(tasks // self.count, 1)
+        if rounds >= _MANY_ROUNDS:
+            return self._slots
         return max(min(-(-tasks // rounds), self._slots), 1)
 
 
