@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import sys
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -139,6 +140,15 @@ def test_written_bytes_do_not_depend_on_memory(toml):
         api.run("job", output=memory, text=LINES, properties={"streamkit.memory": memory})
     assert parts("1M") == parts("1G")
     assert streamkit("cat", "1M").stdout == LINES
+
+
+@pytest.mark.parametrize("lines", [0, 400_000])
+@pytest.mark.parametrize(("codec", "window_bits"), [("gzip", 31), ("deflate", 15)])
+def test_blocks_that_were_deflated_apart_make_one_member(codec, window_bits, lines):
+    data = b"".join(b"%07d\tv\n" % n for n in range(lines))
+    write({"job/job.toml": f'reducer = "cat"\ncompress = "{codec}"'})
+    api.run("job", output="out", text=data)
+    assert zlib.decompress(parts()[0], window_bits) == data
 
 
 def test_zstd_agrees_with_its_library():

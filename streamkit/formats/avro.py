@@ -18,6 +18,7 @@ from streamkit.formats.text_output import SEPARATOR, text_lines
 from streamkit.formats.writables import TEXTS, Pairs, Types
 from streamkit.formats.writing import Written, sync_mark
 from streamkit.job.conf import Conf
+from streamkit.shuffle.pipeline import BlockMap
 from streamkit.shuffle.strings import Spans, Strings
 from streamkit.units import MIB
 
@@ -109,7 +110,7 @@ class AvroOutput:
         self._codec = conf.get("avro.output.codec", by_hadoops) if codec else "null"
         self._level = conf.get_int("avro.mapred.deflate.level", -1)
 
-    def write(self, path: str, written: Iterator[Written]) -> None:
+    def write(self, path: str, written: Iterator[Written], block_map: BlockMap) -> None:
         def data() -> Iterator[bytes]:
             for each in written:
                 lines = text_lines(each, self._separator).spans

@@ -49,9 +49,6 @@ class Framing:
             frames.append(struct.pack(">ii", len(chunk), len(packed)) + packed)
         return b"".join(frames)
 
-    def flush(self) -> bytes:
-        return b""
-
 
 def _size(field: bytes) -> int:
     if len(field) < 4:
@@ -83,9 +80,6 @@ class Zstd:
 
     def compress(self, data: memoryview) -> bytes:
         return bytes(pa.Codec("zstd", 3).compress(data, asbytes=True))
-
-    def flush(self) -> bytes:
-        return b""
 
 
 def decompress_by_arrow(codec: str, file: BinaryIO) -> Iterator[bytes]:

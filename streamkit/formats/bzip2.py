@@ -1,13 +1,12 @@
 """bzip2 a block at a time, which lets a file be split. Blocks start at any bit, behind a 48-bit marker."""
 
 import bz2
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import BinaryIO
 
 import numpy as np
 
-from streamkit.job.conf import Conf
 from streamkit.units import MIB
 
 _BLOCK, _END = 0x314159265359, 0x177245385090
@@ -17,8 +16,10 @@ _PARTS = {marker >> (32 - before) & 0xFFFF: (marker, before) for marker in (_BLO
 _LARGEST_BLOCK = 4 * MIB  # far more than 900 kB can compress to
 
 
-def compressor(conf: Conf) -> bz2.BZ2Compressor:
-    return bz2.BZ2Compressor(9)
+def compress(chunks: Iterable[memoryview]) -> Iterator[bytes]:
+    compressor = bz2.BZ2Compressor(9)
+    yield from map(compressor.compress, chunks)
+    yield compressor.flush()
 
 
 def decompress(file: BinaryIO) -> Iterator[bytes]:

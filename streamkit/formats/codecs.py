@@ -1,25 +1,25 @@
 """Compression codecs. Hadoop chooses one by a file's suffix, never by its content."""
 
-from collections.abc import Callable, Iterator
-from typing import BinaryIO, NamedTuple, Protocol
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import BinaryIO, NamedTuple
 
 from zlib_ng import zlib_ng as zlib
 
 from streamkit.formats import bzip2
-from streamkit.formats.block_codecs import LZ4, SNAPPY, Zstd
+from streamkit.formats.block_codecs import LZ4, SNAPPY, Framing, Zstd
 from streamkit.job import classes
 from streamkit.job.conf import Conf
+from streamkit.shuffle.pipeline import BlockMap
 from streamkit.units import KIB, MIB
 
 _PACKAGE = classes.HADOOP + "io.compress."
+_GZIP_HEADER, _ZLIB_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff", b"\x78\x9c"
+_LAST_BLOCK = b"\x03\0"  # of a deflate stream, and empty
 _LEVELS = {"NO_COMPRESSION": 0, "BEST_SPEED": 1, "BEST_COMPRESSION": 9} | {
     name: level for level, name in enumerate(("TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT"), 2)
 }
-
-
-class Compressor(Protocol):
-    def compress(self, data: memoryview, /) -> bytes: ...
-    def flush(self) -> bytes: ...
 
 
 class Codec(NamedTuple):
@@ -27,7 +27,7 @@ class Codec(NamedTuple):
     suffix: str
     # Yields chunks of bounded size, and raises ValueError on data that is corrupt or cut short.
     decompress: Callable[[BinaryIO], Iterator[bytes]]
-    compressor: Callable[[Conf], Compressor]
+    compress: Callable[[Conf, Iterable[memoryview], BlockMap], Iterator[bytes]]  # the blocks, as one stream
     window_bits: int = 0  # as zlib takes them, if it reads this codec
 
 
@@ -49,23 +49,48 @@ def _zlib_codec(name: str, suffix: str, window_bits: int) -> Codec:
                 yield chunk
             pending = member.unused_data or file.read(256 * KIB)
 
-    def compressor(conf: Conf) -> Compressor:
-        return zlib.compressobj(_LEVELS.get(conf.get("zlib.compress.level", ""), -1), wbits=window_bits)
+    def compress(conf: Conf, blocks: Iterable[memoryview], block_map: BlockMap) -> Iterator[bytes]:
+        """Blocks that end on a byte can be deflated apart, and still make one member, which every reader takes."""
+        is_gzip = window_bits > 15
+        checksum, size = int(not is_gzip), 0
 
-    return Codec(name, suffix, decompress, compressor, window_bits)
+        def summed() -> Iterator[memoryview]:
+            nonlocal checksum, size
+            for block in blocks:
+                checksum, size = (zlib.crc32 if is_gzip else zlib.adler32)(block, checksum), size + len(block)
+                yield block
+
+        yield _GZIP_HEADER if is_gzip else _ZLIB_HEADER
+        yield from block_map(partial(_deflated, zlib_level(conf)), summed())
+        yield _LAST_BLOCK + (struct.pack("<II", checksum, size % 2**32) if is_gzip else checksum.to_bytes(4))
+
+    return Codec(name, suffix, decompress, compress, window_bits)
+
+
+def zlib_level(conf: Conf) -> int:
+    return _LEVELS.get(conf.get("zlib.compress.level", ""), -1)
+
+
+def _deflated(level: int, block: memoryview) -> bytes:
+    compressor = zlib.compressobj(level, wbits=-15)
+    return compressor.compress(block) + compressor.flush(zlib.Z_SYNC_FLUSH)
+
+
+def _block_codec(name: str, suffix: str, framing: Framing | Zstd) -> Codec:
+    return Codec(name, suffix, framing.decompress, lambda _, blocks, block_map: block_map(framing.compress, blocks))
 
 
 DEFLATE = _zlib_codec("deflate", ".deflate", 15)
-BZIP2 = Codec("bzip2", ".bz2", bzip2.decompress, bzip2.compressor)
+BZIP2 = Codec("bzip2", ".bz2", bzip2.decompress, lambda _, blocks, __: bzip2.compress(blocks))
 DEFAULT_CODEC = _PACKAGE + "DefaultCodec"
 CODECS = {
     DEFAULT_CODEC: DEFLATE,
     _PACKAGE + "DeflateCodec": DEFLATE,
     _PACKAGE + "GzipCodec": _zlib_codec("gzip", ".gz", 31),
     _PACKAGE + "BZip2Codec": BZIP2,
-    _PACKAGE + "SnappyCodec": Codec("snappy", ".snappy", SNAPPY.decompress, lambda _: SNAPPY),
-    _PACKAGE + "Lz4Codec": Codec("lz4", ".lz4", LZ4.decompress, lambda _: LZ4),
-    _PACKAGE + "ZStandardCodec": Codec("zstd", ".zst", Zstd.decompress, lambda _: Zstd()),
+    _PACKAGE + "SnappyCodec": _block_codec("snappy", ".snappy", SNAPPY),
+    _PACKAGE + "Lz4Codec": _block_codec("lz4", ".lz4", LZ4),
+    _PACKAGE + "ZStandardCodec": _block_codec("zstd", ".zst", Zstd()),
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from zlib_ng import zlib_ng
 
 from streamkit.formats.block_codecs import decompress_by_arrow
-from streamkit.formats.codecs import Codec
+from streamkit.formats.codecs import Codec, zlib_level
 from streamkit.job.conf import Conf
 from streamkit.shuffle.fields import occurrences
 from streamkit.shuffle.lines import read_blocks, reader_of
@@ -23,10 +23,11 @@ _SHORT = 256
 
 
 def compress_whole(codec: Codec, conf: Conf, data: bytes) -> bytes:
-    if codec.window_bits and len(data) < _SHORT:  # too short to repay the tables that higher levels make
+    if not codec.window_bits:
+        return b"".join(codec.compress(conf, [memoryview(data)], map))
+    if len(data) < _SHORT:  # too short to repay the tables that higher levels make
         return zlib_ng.compress(data, 1, codec.window_bits - 6)
-    compressor = codec.compressor(conf)
-    return compressor.compress(memoryview(data)) + compressor.flush()
+    return zlib_ng.compress(data, zlib_level(conf), codec.window_bits)
 
 
 def compress_each(codec: Codec, conf: Conf, values: Spans) -> Spans:

@@ -14,6 +14,7 @@ from streamkit.formats.sequence_input import ESCAPE, SYNC_INTERVAL
 from streamkit.formats.writables import TEXT, Pairs, Types, fixed_width
 from streamkit.formats.writing import Written, sync_mark
 from streamkit.job.conf import Conf
+from streamkit.shuffle.pipeline import BlockMap
 from streamkit.shuffle.strings import Spans, Strings, join, stack
 
 
@@ -30,7 +31,7 @@ class SequenceOutput:
             raise UsageError(f"The compression type must be NONE, RECORD or BLOCK, in capitals, not {kind}.")
         self._in_blocks = bool(self._codec) and kind == "BLOCK"
 
-    def write(self, path: str, written: Iterator[Written]) -> None:
+    def write(self, path: str, written: Iterator[Written], block_map: BlockMap) -> None:
         sync = sync_mark(path)
         names = [self._types.key.name, self._types.value.name]
         codec = [output_codec_class(self._conf)] if self._codec else []

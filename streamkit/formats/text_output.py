@@ -7,7 +7,7 @@ from streamkit.formats.writables import NULL, Pairs, Types
 from streamkit.formats.writing import Written
 from streamkit.job.conf import Conf
 from streamkit.shuffle.batch import KEY_ONLY, Batch
-from streamkit.shuffle.pipeline import consume_behind
+from streamkit.shuffle.pipeline import BlockMap, consume_behind
 from streamkit.shuffle.strings import Strings
 from streamkit.units import MIB
 
@@ -38,14 +38,13 @@ class TextOutput:
         self.suffix = self._codec.suffix if self._codec else ""
         self.separator = conf.get_bytes(SEPARATOR)
 
-    def write(self, path: str, written: Iterator[Written]) -> None:
+    def write(self, path: str, written: Iterator[Written], block_map: BlockMap) -> None:
         chunks = (text_lines(each, self.separator).data.data for each in written)
         with open(path, "wb") as file:
-            if not self._codec:
-                return consume_behind(file.write, chunks)
-            compressor = self._codec.compressor(self._conf)
-            consume_behind(lambda block: file.write(compressor.compress(block)), _evenly(chunks))
-            file.write(compressor.flush())
+            if self._codec:
+                file.writelines(self._codec.compress(self._conf, _evenly(chunks), block_map))
+            else:
+                consume_behind(file.write, chunks)
 
 
 def _evenly(chunks: Iterator[memoryview]) -> Iterator[memoryview]:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from streamkit.formats.writables import Types
 from streamkit.shuffle.batch import Batch
+from streamkit.shuffle.pipeline import BlockMap
 
 
 class Written(NamedTuple):
@@ -23,7 +24,7 @@ class OutputFormat(Protocol):
     def separator(self) -> bytes | None:
         """Given if the format is plain lines, which may then come many to a row."""
 
-    def write(self, path: str, written: Iterator[Written]) -> None: ...
+    def write(self, path: str, written: Iterator[Written], block_map: BlockMap) -> None: ...
 
 
 def sync_mark(path: str) -> bytes:

@@ -18,8 +18,9 @@ def write_part(context: Context, attempt: Attempt, written: Iterator[Written]) -
     folder, output = context.staging.attempt_folder(attempt.id), context.plan.output
     os.makedirs(folder, exist_ok=True)
     path = f"{folder}/part-{attempt.task.number:05d}{output.suffix}"
+    block_map = context.budget.block_map(context.job.reducers or context.settings.workers)
     with naming(path):
-        output.write(path, itertools.chain(first, written))
+        output.write(path, itertools.chain(first, written), block_map)
     attempt.counters.add(BYTES_WRITTEN, os.path.getsize(path))
 
 

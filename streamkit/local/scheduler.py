@@ -17,7 +17,7 @@ from streamkit.local.attempt import Attempt, AttemptFailed, Killed, Task
 T = TypeVar("T")
 
 _TICK = 0.1
-_MANY_ROUNDS = 7
+_MANY_ROUNDS = 16
 _LEAST_STRAGGLE = 1.0  # seconds
 
 

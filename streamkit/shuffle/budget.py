@@ -1,6 +1,7 @@
 """How one memory budget is shared among batches, kept runs and merges."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from math import isqrt
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from streamkit.shuffle.batch import MOST_LINES
 from streamkit.shuffle.merge import Merger
+from streamkit.shuffle.pipeline import BlockMap, map_behind
 from streamkit.shuffle.runs import Store
 from streamkit.units import KIB, MIB
 
@@ -42,6 +44,10 @@ class Budget:
         """A merger for each of that many tasks that run side by side."""
         # Two spare ranges keep the threads busy while a reader stalls.
         return Merger(self.store, self.pool, self._working // at_once, self._workers // at_once + 2)
+
+    def block_map(self, at_once: int) -> BlockMap:
+        """For each of that many tasks that compress side by side."""
+        return partial(map_behind, pool=self.pool, behind=self._workers // at_once + 1)
 
     def release_unused(self) -> None:
         """Between phases, whose buffers are of other sizes and on other threads."""

@@ -3,13 +3,15 @@
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+# Like `map` over blocks of bytes, and perhaps on several threads.
+BlockMap = Callable[[Callable[[memoryview], bytes], Iterable[memoryview]], Iterator[bytes]]
 
 
 def map_ahead(work: Callable[[T], R], items: Iterator[T], pool: Executor, ahead: int) -> Generator[R, None, None]:
@@ -47,15 +49,20 @@ def map_ahead(work: Callable[[T], R], items: Iterator[T], pool: Executor, ahead:
         room.release()
 
 
+def map_behind(work: Callable[[T], R], items: Iterable[T], pool: Executor, behind: int) -> Iterator[R]:
+    """Like `map_ahead`, but the caller's thread draws the items, so that it can close their source at any time."""
+    pending: deque[Future[R]] = deque()
+    for item in items:
+        pending.append(pool.submit(work, item))
+        if len(pending) > behind:
+            yield pending.popleft().result()
+    for future in pending:
+        yield future.result()
+
+
 def consume_behind(consume: Callable[[T], object], items: Iterator[T]) -> None:
     """Consume the items in order on another thread, while the next are made. A single item needs no thread."""
     for first in islice(items, 1):
         consume(first)
-    pending: deque[Future[object]] = deque()
     with ThreadPoolExecutor(1) as thread:
-        for item in items:
-            pending.append(thread.submit(consume, item))
-            if len(pending) > 2:
-                pending.popleft().result()
-        for future in pending:
-            future.result()
+        deque(map_behind(consume, items, thread, 2), maxlen=0)
