@@ -11,7 +11,7 @@ from streamkit.check.job import check_command_line, check_folder
 from streamkit.errors import StreamkitError, UsageError
 from streamkit.formats.as_text import read_parts
 from streamkit.job.arguments import Options
-from streamkit.job.events import JobFailed, Listener
+from streamkit.job.events import JobFailed, WarningKeeper
 from streamkit.job.folder import load_job
 from streamkit.job.summary import StepSummary
 from streamkit.local.run import run_job
@@ -42,14 +42,6 @@ class Result:
         return [line.partition("\t")[::2] for line in self.lines()]
 
 
-class _Warnings(Listener):
-    def __init__(self) -> None:
-        self.by_topic: dict[str, str] = {}
-
-    def warning(self, text: str, topic: str = "") -> None:
-        self.by_topic.setdefault(topic or text, text)
-
-
 def run(
     job: StrPath,
     inputs: StrPath | Sequence[StrPath] = (),
@@ -67,16 +59,16 @@ def run(
     `properties` are what -D would give. Raises StreamkitError, or JobFailed if a script failed.
     """
     options = Options(reducers, {name: str(value) for name, value in (properties or {}).items()}, overwrite, resume)
-    warnings, chunks = _Warnings(), list[bytes]()
+    listener, chunks = WarningKeeper(), list[bytes]()
     with tempfile.TemporaryDirectory() as folder:
         paths = _paths(inputs, text, Path(folder))
         try:
-            summary = run_job(load_job(job), paths, os.fspath(output) if output else chunks.append, options, warnings)
+            summary = run_job(load_job(job), paths, os.fspath(output) if output else chunks.append, options, listener)
         except JobFailed as error:
             error.args = (explain(error),)
             raise error from None
     path = Path(summary.output) if summary.output else None
-    return Result(path, summary.counters, summary.steps, list(warnings.by_topic.values()), b"".join(chunks))
+    return Result(path, summary.counters, summary.steps, list(listener.warnings.values()), b"".join(chunks))
 
 
 def check_job(

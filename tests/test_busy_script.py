@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 import streamkit
 
 
@@ -11,7 +13,9 @@ def test_a_briefly_busy_script_starts_at_its_first_attempt(tmp_path):
     script.chmod(0o755)
     (tmp_path / "job.toml").write_text(f'mapper = "{script}"\n')
     once = {"mapreduce.map.maxattempts": 1}
-    streamkit.run(tmp_path, text="a\n", properties=once)  # loads the engine, so that the next run starts at once
     with script.open("a") as writer:
+        with pytest.raises(streamkit.JobFailed, match="Text file busy") as raised:
+            streamkit.run(tmp_path, text="a\n", properties=once)
+        assert "not installed" not in str(raised.value)
         threading.Timer(0.15, writer.close).start()
         assert streamkit.run(tmp_path, text="a\n", properties=once).lines() == ["a"]

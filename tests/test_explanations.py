@@ -26,6 +26,7 @@ SORT_BY = "-D mapreduce.partition.keycomparator.options="
         ("\ufeff#!/bin/sh\nexit 1", "", "has a BOM"),
         ("#!/usr/bin/pithon\n", "", "names /usr/bin/pithon, which is not installed"),
         ("#!/usr/bin/env pithon\n", "", "names pithon, which is not installed"),
+        ("#!/dev/null\n", "", "or its interpreter may not be run"),
         ("from a import (b)\n", "", "has no #! line"),
         (PYTHON + "print 'a'", "", "Python 2"),
         (PYTHON + "xrange(1)", "", "Python 2"),

@@ -40,6 +40,12 @@ def test_overwrite_refuses(arguments, message):
     assert sorted(Path().rglob("*")) == before
 
 
+def test_overwrite_spares_what_a_job_links_to():
+    write({"in": "", "job/job.toml": 'files = ["table"]', "old/part-00000": "old\n"})
+    os.symlink("../old/part-00000", "job/table")
+    assert "holds a file of the job" in streamkit("run", "job", "in", "-o", "old", "--overwrite", code=5).stderr
+
+
 def logged_job(**more):
     log = f"{os.getcwd()}/log"
     write(

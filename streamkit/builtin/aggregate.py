@@ -13,7 +13,7 @@ from streamkit.errors import DataError, did_you_mean
 from streamkit.formats.writables import TEXT, TEXTS, Pairs
 from streamkit.job.conf import Conf
 from streamkit.shuffle.batch import Batch
-from streamkit.shuffle.partition import java_strings
+from streamkit.shuffle.java_text import java_strings
 from streamkit.shuffle.strings import Flags, Ints, Spans, as_bytes, stack, windows
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from streamkit.builtin.grouping import heads_of
 from streamkit.formats.writables import fixed_width
+from streamkit.shuffle.java_text import java_strings
 from streamkit.shuffle.numbers import format_floats, format_longs, parse_doubles, parse_longs
-from streamkit.shuffle.partition import java_strings
 from streamkit.shuffle.sort import sort_keys
 from streamkit.shuffle.strings import Ints, Spans, join
 

@@ -10,7 +10,7 @@ from streamkit.errors import Unsupported, UsageError
 from streamkit.formats.writables import NULL, TEXT, TEXTS, Pairs, Types, nulls
 from streamkit.job import classes
 from streamkit.job.conf import Conf
-from streamkit.shuffle.partition import java_strings
+from streamkit.shuffle.java_text import java_strings
 from streamkit.shuffle.strings import Ints, Spans, Strings, column_values, join, kernels
 
 

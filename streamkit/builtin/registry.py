@@ -1,8 +1,7 @@
 """The built-in tasks by class name. A module is imported only when a job names it."""
 
 from collections.abc import Callable, Iterator
-from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from streamkit.formats.writables import Pairs
 from streamkit.job import classes
@@ -38,15 +37,10 @@ REDUCERS = {
 
 
 def built_in_mapper(name: str, conf: Conf) -> Mapper:
-    mapper: Mapper = _load(classes.look_up(MAPPERS, name, "the mapper"))(conf)
+    mapper: Mapper = classes.load("builtin", classes.look_up(MAPPERS, name, "the mapper"))(conf)
     return mapper
 
 
 def built_in_reducer(name: str, role: str, conf: Conf) -> Reducer:
-    reducer: Reducer = _load(classes.look_up(REDUCERS, name, f"the {role}"))(conf)
+    reducer: Reducer = classes.load("builtin", classes.look_up(REDUCERS, name, f"the {role}"))(conf)
     return reducer
-
-
-def _load(place: str) -> Any:
-    module, _, name = place.partition(".")
-    return getattr(import_module(f"streamkit.builtin.{module}"), name)

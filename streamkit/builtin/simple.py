@@ -5,7 +5,7 @@ import numpy as np
 from streamkit.builtin.registry import Mapper, Reducer
 from streamkit.formats.writables import LONG, TEXT, Pairs, Types
 from streamkit.job.conf import Conf
-from streamkit.shuffle.partition import as_java_strings
+from streamkit.shuffle.java_text import as_java_strings
 from streamkit.shuffle.strings import Spans, join
 
 

@@ -9,6 +9,7 @@ from streamkit.check.shrink import shrink
 from streamkit.check.trial import SMALL_SPLITS, Outcome, Setup
 from streamkit.check.variations import Variation
 from streamkit.job import classes
+from streamkit.job.keyspec import KEY_SEPARATOR
 from streamkit.job.streaming import StreamingJob
 
 
@@ -87,8 +88,7 @@ def _reducers(case: Case) -> str:
     by_first_field = {
         "mapred.partitioner.class": classes.KEY_FIELD_PARTITIONER,
         "num.key.fields.for.partition": "1",
-        "mapreduce.map.output.key.field.separator": conf.get("mapreduce.map.output.key.field.separator")
-        or conf.get("stream.map.output.field.separator", "\t"),
+        KEY_SEPARATOR: conf.get(KEY_SEPARATOR) or conf.get("stream.map.output.field.separator", "\t"),
     }
     repartitioned = case.job._replace(conf=conf | by_first_field)
     is_mended = all(case.agrees(case.sampled, case.variation.one._replace(reducers=n), repartitioned) for n in (2, 5))

@@ -71,9 +71,10 @@ def check_folder(job: Job, inputs: Sequence[str], options: Options, liberties: C
     with _checking(job.name, conf, liberties, seed) as checker:
         scratch = checker.resources.scratch.path
         patterns = input_patterns(inputs, scratch)
-        refuse_misread(patterns, conf)
+        files = list_inputs(patterns, conf)
+        refuse_misread(files, conf)
         if reads_lines(conf):
-            lines = sample(list_inputs(patterns, conf), seed, checker.resources.settings.max_record)
+            lines = sample(files, seed, checker.resources.settings.max_record)
             patterns = list(map(escape_glob, save(lines, scratch / "sample"))) or patterns
         options = replace(options, library=library_for(job, scratch))
         backend = _CheckingBackend(job, checker, LocalFiles(conf))

@@ -13,7 +13,7 @@ from streamkit.formats.codecs import is_splittable
 from streamkit.formats.listing import InputFile
 from streamkit.formats.splits import Split
 from streamkit.job import classes
-from streamkit.job.events import Failure, JobFailed, Listener
+from streamkit.job.events import Failure, JobFailed, WarningKeeper
 from streamkit.job.paths import escape_glob
 from streamkit.job.streaming import StreamingJob
 from streamkit.job.traps import COMBINER_KEYS
@@ -67,14 +67,6 @@ def has_fixed_splits(job: StreamingJob) -> bool:
     return job.conf.get("mapred.input.format.class") == classes.LIB + "NLineInputFormat"
 
 
-class _Topics(Listener):
-    def __init__(self) -> None:
-        self.heard: set[str] = set()
-
-    def warning(self, text: str, topic: str = "") -> None:
-        self.heard.add(topic)
-
-
 def run_trial(job: StreamingJob, lines: list[Line] | None, setup: Setup, resources: Resources, seed: int) -> Outcome:
     """Without `lines`, the job reads its own input."""
     reducers = setup.reducers + setup.spare_reducer if job.reducers else 0
@@ -94,15 +86,15 @@ def run_trial(job: StreamingJob, lines: list[Line] | None, setup: Setup, resourc
             seed=seed,
             is_trial=True,
         )
-        topics = _Topics()
+        listener = WarningKeeper()
         try:
-            run_step("check", varied, resources, topics, liberties)
+            run_step("check", varied, resources, listener, liberties)
         except JobFailed as error:
-            return Outcome([], error.failure, COMBINER_KEYS in topics.heard)
+            return Outcome([], error.failure, COMBINER_KEYS in listener.warnings)
         printed = b"".join(read_parts(Path(varied.output)))
     # The folder is another in each trial, and a mapper may print its file's path.
     results = printed.replace(os.fsencode(folder), b"").split(b"\n")[:-1]
-    return Outcome(results, None, COMBINER_KEYS in topics.heard, b"\n".join(line.text for line in lines or ()))
+    return Outcome(results, None, COMBINER_KEYS in listener.warnings, b"\n".join(line.text for line in lines or ()))
 
 
 def _environment(setup: Setup) -> dict[str, str]:

@@ -16,7 +16,7 @@ from streamkit.errors import StreamkitError, UsageError
 from streamkit.job.arguments import Options, file_uri, job_wide_conf
 from streamkit.job.backend import Listed
 from streamkit.job.conf import Conf
-from streamkit.job.destination import Destination
+from streamkit.job.destination import Destination, needed_here
 from streamkit.job.events import Listener
 from streamkit.job.folder import load_job
 from streamkit.job.library import library_for
@@ -82,9 +82,8 @@ class Request:
             from streamkit.local.files import LocalFiles
 
             here, inputs = LocalFiles(Conf()), self._local_inputs(scratch)
-            needed = [("the current folder", os.getcwd()), ("the job", str(self.job.folder))]
-            needed += [("the input", file.path) for file in inputs]
-            destination = Destination(here, os.path.abspath(self.output), self.overwrite, lambda: needed)
+            needed = needed_here(self.job.files, self.job.folder)
+            destination = Destination(here, os.path.abspath(self.output), self.overwrite, needed, lambda: inputs)
             if self.temporary_cluster:
                 self.listener.note(f"Starting HDFS and YARN with {self.temporary_cluster} node manager(s).")
                 client = cleanup.enter_context(temporary_cluster(client, self.temporary_cluster))
@@ -105,9 +104,9 @@ class Request:
         from streamkit.local.inputs import input_patterns, refuse_misread
 
         conf = job_wide_conf(self.job, self.options)
-        patterns = input_patterns(self.inputs, spool)
-        refuse_misread(patterns, conf)
-        return LocalFiles(conf).list_inputs(patterns)
+        listed = LocalFiles(conf).list_inputs(input_patterns(self.inputs, spool))
+        refuse_misread(listed, conf)
+        return listed
 
     def _linger(self, client: Client, news: str = "") -> None:
         if self.keep:

@@ -6,7 +6,7 @@ import posixpath
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,14 +18,13 @@ from streamkit.cluster.yarn import Yarn
 from streamkit.errors import StreamkitError
 from streamkit.job.arguments import Options, job_wide_conf
 from streamkit.job.backend import Files, Listed
-from streamkit.job.destination import Destination
+from streamkit.job.destination import Destination, needed_here
 from streamkit.job.events import Listener
 from streamkit.job.flow import Flow
 from streamkit.job.model import Job
+from streamkit.job.paths import RECURSIVE
 from streamkit.job.resume import KeptSteps
 from streamkit.job.summary import Summary
-
-_RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
 
 
 def cluster_properties(resource_manager: str | None, file_system: str | None) -> dict[str, str]:
@@ -50,7 +49,7 @@ class Submission:
         chosen = {n: v for n, v in self.options.properties.items() if n.startswith(("fs.", "dfs.", "yarn.", "hadoop."))}
         client = replace(self.client, generic=[f"-D{name}={value}" for name, value in chosen.items()])
         conf = job_wide_conf(self.job, self.options)
-        self.files = ClusterFiles(client, conf.get_bool(_RECURSIVE, False))
+        self.files = ClusterFiles(client, conf.get_bool(RECURSIVE, False))
         self._backend = ClusterBackend(client, Yarn(client, chosen), self.files, self.job)
 
     def flow(self, patterns: Sequence[str], work: str) -> Flow:
@@ -59,12 +58,9 @@ class Submission:
     def on_cluster_paths(self, inputs: Sequence[str], output: str) -> Summary:
         started, files = time.monotonic(), self.files
         patterns = [files.qualified(path) for path in inputs]
-
-        def needed() -> Iterator[tuple[str, str]]:
-            yield from (("the input", file.path) for file in files.list_inputs(patterns))
-            yield from [("the current folder", os.getcwd()), ("the job", str(self.job.folder))] * files.is_local
-
-        destination = Destination(files, literal(files.qualified(output)), self.options.overwrite, needed)
+        needed = needed_here(self.job.files, self.job.folder) if files.is_local else {}
+        path = literal(files.qualified(output))
+        destination = Destination(files, path, self.options.overwrite, needed, lambda: files.list_inputs(patterns))
         flow = self.flow(patterns, destination.beside(f"work-{os.urandom(6).hex()}"))
         kept = KeptSteps(flow, destination.beside("steps"), files.list_inputs(patterns))
         try:

@@ -9,8 +9,8 @@ from streamkit.errors import LaunchError, StreamkitError
 from streamkit.formats import globs
 from streamkit.job.conf import Conf
 from streamkit.job.flags import misplaced_generic
+from streamkit.job.paths import RECURSIVE
 
-RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
 _IGNORE_SUBFOLDERS = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
 
 

@@ -12,8 +12,8 @@ from zlib_ng import zlib_ng
 from streamkit.formats.block_codecs import decompress_by_arrow
 from streamkit.formats.codecs import Codec, zlib_level
 from streamkit.job.conf import Conf
-from streamkit.shuffle.fields import occurrences
 from streamkit.shuffle.lines import read_blocks, reader_of
+from streamkit.shuffle.marks import occurrences
 from streamkit.shuffle.strings import Bytes, Spans, Strings, join
 from streamkit.units import GIB, MIB
 

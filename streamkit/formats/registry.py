@@ -1,8 +1,5 @@
 """The formats by class name. A module is imported only when a job names it."""
 
-from importlib import import_module
-from typing import Any
-
 from streamkit.formats.reading import InputFormat
 from streamkit.formats.writables import Types
 from streamkit.formats.writing import OutputFormat
@@ -34,16 +31,11 @@ def input_format(conf: Conf) -> InputFormat:
     if reader := conf.get_class("stream.recordreader.class"):
         of_reader = classes.look_up(RECORD_READERS, reader, "the record reader")
         place = of_reader if name == classes.STREAM_INPUT else place
-    found: InputFormat = _load(place)
+    found: InputFormat = classes.load("formats", place)
     return found
 
 
 def output_format(conf: Conf, declared: Types) -> OutputFormat:
     place = classes.look_up(OUTPUT_FORMATS, conf.get_class("mapred.output.format.class"), "the output format")
-    made: OutputFormat = _load(place)(conf, declared)
+    made: OutputFormat = classes.load("formats", place)(conf, declared)
     return made
-
-
-def _load(place: str) -> Any:
-    module, _, name = place.partition(".")
-    return getattr(import_module(f"streamkit.formats.{module}"), name)

@@ -12,8 +12,8 @@ from streamkit.formats.source import Source
 from streamkit.formats.splits import Split, file_splits
 from streamkit.formats.writables import LONG, TEXT, TEXTS, Pairs, Types
 from streamkit.shuffle.batch import Cut, cut_lines
-from streamkit.shuffle.fields import NEWLINE, occurrences
 from streamkit.shuffle.lines import RETURN, Chunk, last_line_end, plain_lines, read_blocks
+from streamkit.shuffle.marks import NEWLINE, occurrences
 from streamkit.shuffle.numbers import format_longs
 from streamkit.shuffle.strings import Bytes, Ints, Spans, follow, join
 from streamkit.units import KIB, MIB

@@ -10,8 +10,9 @@ from streamkit.errors import DataError
 from streamkit.formats import vints
 from streamkit.job import classes
 from streamkit.shuffle.batch import KEY_ONLY, Batch
+from streamkit.shuffle.java_text import java_strings
 from streamkit.shuffle.numbers import format_floats, format_longs, parse_doubles, parse_longs
-from streamkit.shuffle.partition import Hashes, java_strings, text_hashes
+from streamkit.shuffle.partition import Hashes, text_hashes
 from streamkit.shuffle.strings import Ints, Spans, Strings, as_bytes, join, windows
 
 _HEX = as_bytes(b"".join(b"%02x " % byte for byte in range(256))).reshape(256, 3)

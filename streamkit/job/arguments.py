@@ -10,6 +10,7 @@ from streamkit.job import classes, split_size
 from streamkit.job.aliases import NEW_NAMES
 from streamkit.job.conf import Conf, parse_int
 from streamkit.job.formats import INPUTS
+from streamkit.job.keyspec import COMPARATOR, KEY_SEPARATOR, PARTITION_OPTIONS, SORT_OPTIONS
 from streamkit.job.model import Job, Step
 from streamkit.job.shipping import LIBRARY_ZIP, command_line
 
@@ -128,11 +129,11 @@ def _record_properties(step: Step, reducers: int) -> dict[str, str]:
         return {f"stream.{'reduce' if reducers else 'map'}.output": "keyonlytext"}
     partition, sort, group, separator = step.ordering
     properties = dict.fromkeys(("stream.map.output", "stream.reduce.input", "stream.reduce.output"), "keyonlytext")
-    properties["mapreduce.job.output.key.comparator.class"] = classes.KEY_FIELD_COMPARATOR
-    properties["mapreduce.partition.keycomparator.options"] = sort
-    properties["mapreduce.partition.keypartitioner.options"] = partition
+    properties[COMPARATOR] = classes.KEY_FIELD_COMPARATOR
+    properties[SORT_OPTIONS] = sort
+    properties[PARTITION_OPTIONS] = partition
     if separator != "\t":
-        properties["mapreduce.map.output.key.field.separator"] = separator
+        properties[KEY_SEPARATOR] = separator
     if group != partition:
         properties["streamkit.group"] = group
     return properties

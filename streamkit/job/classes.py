@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from typing import TypeVar
+from importlib import import_module
+from typing import Any, TypeVar
 
 from streamkit.errors import Unsupported, UsageError, closest
 
@@ -36,6 +37,12 @@ IDENTITY_REDUCER = LIB + "IdentityReducer"
 def is_class_name(command: str) -> bool:
     """Whether a -mapper, -combiner or -reducer looks like a Java class rather than a program."""
     return bool(re.fullmatch(r"([a-z_]\w*\.)+[A-Z][\w$]*[a-z][\w$]*", command)) and not command.endswith(".Rscript")
+
+
+def load(package: str, place: str) -> Any:
+    """What a table names as "module.name". The module is imported only now, when a job needs it."""
+    module, _, name = place.partition(".")
+    return getattr(import_module(f"streamkit.{package}.{module}"), name)
 
 
 def look_up(table: Mapping[str, T], name: str, what: str) -> T:

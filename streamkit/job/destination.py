@@ -2,28 +2,37 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from posixpath import basename, dirname, join
 
 from streamkit.errors import LaunchError
-from streamkit.job.backend import Files
+from streamkit.job.backend import Files, Listed
 from streamkit.job.paths import SCHEME
 
 _OF_A_JOB = re.compile(r"_SUCCESS|part-(?:[mr]-)?\d{5,}(?:\.\w+)?|\.(?:_SUCCESS|part-[\w.-]+)\.crc")
 
 
+def needed_here(shipped: Iterable[str], job_folder: Path | None = None) -> dict[str, str]:
+    """What a job needs of this machine besides its input, by path, with words for each."""
+    needed = {os.getcwd(): "the current folder"} | ({str(job_folder): "the job"} if job_folder else {})
+    return needed | {os.path.join(job_folder or "", path): "a file of the job" for path in shipped}
+
+
 class Destination:
     def __init__(
-        self, files: Files, path: str, overwrite: bool, needed: Callable[[], Iterable[tuple[str, str]]]
+        self, files: Files, path: str, overwrite: bool, needed: Mapping[str, str], inputs: Callable[[], list[Listed]]
     ) -> None:
-        """`needed` gives what must not be overwritten, each as words for it and a path."""
+        """Neither what is `needed` nor an input is overwritten."""
         self._files = files
         self._overwrite = overwrite
         self.path = files.resolve(path) if overwrite else path
         names = files.names_in(self.path)
         if names is not None and overwrite:
-            for what, other in needed():
+            for other, what in needed.items():
                 self._refuse_holding(what, other)
+            for file in inputs():
+                self._refuse_holding("the input", file.path)
         self._refuse_unless_replaceable(names)
 
     def beside(self, purpose: str) -> str:

@@ -61,6 +61,11 @@ def first_line_fault(source: bytes, name: str) -> str | None:
     return None
 
 
+def _is_missing(failure: Failure) -> bool:
+    """A start can fail for other reasons too, which its detail then names."""
+    return failure.reason == "start" and bool(_NOT_THERE.search(failure.detail))
+
+
 def _first_line(case: _Case) -> str | None:
     if case.script_place:
         return None
@@ -72,14 +77,16 @@ def _first_line(case: _Case) -> str | None:
     words = os.fsdecode(case.source[2:].partition(b"\n")[0]).split()
     interpreter = next((word for word in words if not word.endswith("/env") and word[0] != "-"), "")
     named = re.search(rf"env: .?{re.escape(interpreter)}.?: No such", case.failure.stderr)
-    if named or case.failure.reason == "start" or (case.failure.exit_code == 127 and not shutil.which(interpreter)):
+    if named or _is_missing(case.failure) or (case.failure.exit_code == 127 and not shutil.which(interpreter)):
         better = ", such as #!/usr/bin/env python3" if "python" in interpreter else ""
         return f"The #! line of {case.words[0]} names {interpreter}, which is not installed: name one that is{better}."
     return None
 
 
 def _no_program(case: _Case) -> str | None:
-    if case.failure.reason != "start":
+    if case.failure.reason == "start" and "Permission denied" in case.failure.detail:
+        return f"{case.words[0]} or its interpreter may not be run: give it a run bit with chmod +x, or ship it."
+    if not _is_missing(case.failure):
         return None
     return f"There is no program {case.words[0]} among the shipped files or on PATH: check its name, or ship it."
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from streamkit.job import split_size, total_order
 from streamkit.job.arguments import Options, output_uri, reducers_of, sets_split_size, step_arguments, step_properties
 from streamkit.job.model import JOB_INPUT, Job, Step
-from streamkit.job.paths import escape_glob
 
 
 def planned_commands(
@@ -15,8 +14,8 @@ def planned_commands(
     """Each step's first round, under a comment. `sizes` are the inputs', and stand in for those of later steps."""
     outputs = {step.name: f"{output}-steps/{step.name}" for step in job.steps} | {job.steps[-1].name: output}
     for step in job.steps:
-        inputs = [p for name in step.inputs for p in (patterns if name == JOB_INPUT else [escape_glob(outputs[name])])]
-        side = {link: outputs[name] for link, name in step.side.items()}
+        sources, side = step.sources(patterns, outputs)
+        inputs = [pattern for some in sources for pattern in some]
         properties = dict.fromkeys(step.carry, "0") | step_properties(job, step, options, {})
         is_map_only = not reducers_of(job, step, options)
         if not sets_split_size(properties):

@@ -1,5 +1,6 @@
 """What a backend tells about a running job, and what it returns."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -122,3 +123,18 @@ class Listener:
 
     def output_follows(self) -> None:
         """The job is over, and its result is about to be printed."""
+
+
+class WarningKeeper(Listener):
+    """Keeps the first warning of each topic."""
+
+    def __init__(self) -> None:
+        self.warnings: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def warning(self, text: str, topic: str = "") -> None:
+        with self._lock:
+            is_new = (topic or text) not in self.warnings
+            self.warnings.setdefault(topic or text, text)
+        if is_new:
+            self.note(f"warning: {text}")

@@ -11,7 +11,7 @@ from streamkit.job.arguments import Options, output_uri, reducers_of, sets_split
 from streamkit.job.backend import Backend
 from streamkit.job.counters import Counters, Key
 from streamkit.job.events import Listener, StepResult
-from streamkit.job.model import JOB_INPUT, Bound, Job, Step
+from streamkit.job.model import Bound, Job, Step
 from streamkit.job.paths import escape_glob
 
 _MOST_STEPS_AT_ONCE = 8
@@ -61,9 +61,7 @@ class Flow:
 
     def _arguments(self, step: Step, progress: Progress, output: str) -> list[str]:
         """The command line of a step's next round."""
-        outputs = {name: self.progress[name].output for name in step.needs}
-        inputs = [self.inputs if name == JOB_INPUT else [escape_glob(outputs[name])] for name in step.inputs]
-        side = {link: outputs[name] for link, name in step.side.items()}
+        inputs, side = step.sources(self.inputs, {name: self.progress[name].output for name in step.needs})
         if progress.rounds and step.feedback:
             side[step.feedback] = progress.output
         elif progress.rounds:

@@ -5,6 +5,11 @@ from typing import NamedTuple
 
 from streamkit.errors import UsageError
 
+COMPARATOR = "mapreduce.job.output.key.comparator.class"
+SORT_OPTIONS = "mapreduce.partition.keycomparator.options"
+PARTITION_OPTIONS = "mapreduce.partition.keypartitioner.options"
+KEY_SEPARATOR = "mapreduce.map.output.key.field.separator"
+
 _NUMBER = r"(\+?[0-9]+)"
 _POSITION = rf"{_NUMBER}(?:\.{_NUMBER})?([nr]*)"
 _SPEC = re.compile(rf"{_POSITION}(?:,{_POSITION})?")

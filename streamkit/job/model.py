@@ -1,11 +1,13 @@
 """A job folder, once read."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from streamkit.job.counters import Key
 from streamkit.job.formats import Formats
+from streamkit.job.paths import escape_glob
 
 JOB_INPUT = "$input"
 
@@ -59,6 +61,11 @@ class Step:
     @property
     def needs(self) -> set[str]:
         return {*self.inputs, *self.side.values()} - {JOB_INPUT}
+
+    def sources(self, job_inputs: Sequence[str], outputs: Mapping[str, str]) -> tuple[list[list[str]], dict[str, str]]:
+        """For a first round, given earlier steps' outputs: each input's patterns, and each side file's path."""
+        inputs = [list(job_inputs) if name == JOB_INPUT else [escape_glob(outputs[name])] for name in self.inputs]
+        return inputs, {link: outputs[name] for link, name in self.side.items()}
 
     @property
     def is_loop(self) -> bool:

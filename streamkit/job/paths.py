@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from streamkit.errors import Unsupported, UsageError
 
+RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
 SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(//[^/]*|(?=/))")  # with the authority
 
 

@@ -4,17 +4,13 @@ import re
 from collections.abc import Iterator
 
 from streamkit.job import classes
-from streamkit.job.keyspec import parse_key_options
+from streamkit.job.keyspec import COMPARATOR, KEY_SEPARATOR, PARTITION_OPTIONS, SORT_OPTIONS, parse_key_options
 from streamkit.job.streaming import StreamingJob
 
 COMBINER_KEYS = "combiner keys"  # topics that the runner may also find from the records
 MISSING_FIELD = "missing field"
 
-_COMPARATOR = "mapreduce.job.output.key.comparator.class"
-_SORT_OPTIONS = "mapreduce.partition.keycomparator.options"
-_PARTITION_OPTIONS = "mapreduce.partition.keypartitioner.options"
 _KEY_FIELDS = "stream.num.map.output.key.fields"
-_KEY_SEPARATOR = "mapreduce.map.output.key.field.separator"
 
 Trap = tuple[str, str]  # one line with the fix, and a topic or nothing
 
@@ -43,17 +39,17 @@ def shell_advice(command: str) -> str | None:
 
 def _key_traps(job: StreamingJob) -> Iterator[Trap]:
     conf = job.conf
-    sorts = conf.get_class(_COMPARATOR) in classes.KEY_FIELD_COMPARATORS
+    sorts = conf.get_class(COMPARATOR) in classes.KEY_FIELD_COMPARATORS
     partitions = conf.get_class("mapred.partitioner.class") == classes.KEY_FIELD_PARTITIONER
-    if _SORT_OPTIONS in conf and not sorts:
-        yield f"{_SORT_OPTIONS} does nothing without -D {_COMPARATOR}={classes.KEY_FIELD_COMPARATOR}.", ""
-    for name in (_PARTITION_OPTIONS, "num.key.fields.for.partition"):
+    if SORT_OPTIONS in conf and not sorts:
+        yield f"{SORT_OPTIONS} does nothing without -D {COMPARATOR}={classes.KEY_FIELD_COMPARATOR}.", ""
+    for name in (PARTITION_OPTIONS, "num.key.fields.for.partition"):
         if name in conf and not partitions:
             yield f"{name} does nothing without -partitioner {classes.KEY_FIELD_PARTITIONER}.", ""
     if sorts:
-        yield from _option_traps(job, _SORT_OPTIONS)
+        yield from _option_traps(job, SORT_OPTIONS)
     if partitions and job.reducers > 1:
-        yield from _option_traps(job, _PARTITION_OPTIONS)
+        yield from _option_traps(job, PARTITION_OPTIONS)
     fields = conf.get_int(_KEY_FIELDS, 1)
     if job.combiner and fields > 1 and not _is_whole_line(job) and "stream.num.reduce.output.key.fields" not in conf:
         advice = f"add -D stream.num.reduce.output.key.fields={fields}"
@@ -68,7 +64,7 @@ def _option_traps(job: StreamingJob, name: str) -> Iterator[Trap]:
     specs, ignored = parse_key_options(conf.get(name, ""))
     for word in ignored:
         fix = (
-            "write -nr" if word == "-rn" else f"use -D {_KEY_SEPARATOR}" if word[:2] == "-t" else "it has -k, -n and -r"
+            "write -nr" if word == "-rn" else f"use -D {KEY_SEPARATOR}" if word[:2] == "-t" else "it has -k, -n and -r"
         )
         yield f"Hadoop ignores {word} in {name}: {fix}.", ""
     if _is_whole_line(job) or not job.mapper or classes.is_class_name(job.mapper):
@@ -76,11 +72,11 @@ def _option_traps(job: StreamingJob, name: str) -> Iterator[Trap]:
     fields = max(conf.get_int(_KEY_FIELDS, 1), 1)
     needed = max((max(spec.first_field, spec.last_field) for spec in specs), default=0)
     separator = conf.get("stream.map.output.field.separator", "\t")
-    if separator == conf.get(_KEY_SEPARATOR, "\t"):
+    if separator == conf.get(KEY_SEPARATOR, "\t"):
         if needed > fields:
             yield f"{name} names field {needed}, which is beyond the key: add -D {_KEY_FIELDS}={needed}.", MISSING_FIELD
-    elif _KEY_SEPARATOR not in conf and fields > 1 and any(spec.last_field or spec.first_field > 1 for spec in specs):
-        yield f"{name} still cuts the key at tabs: add -D '{_KEY_SEPARATOR}={separator}'.", MISSING_FIELD
+    elif KEY_SEPARATOR not in conf and fields > 1 and any(spec.last_field or spec.first_field > 1 for spec in specs):
+        yield f"{name} still cuts the key at tabs: add -D '{KEY_SEPARATOR}={separator}'.", MISSING_FIELD
 
 
 def _is_whole_line(job: StreamingJob) -> bool:

@@ -1,9 +1,8 @@
 """The files of a step's winning attempts, on their way to the output folder."""
 
 import os
-from collections.abc import Iterator
 
-from streamkit.job.destination import Destination
+from streamkit.job.destination import Destination, needed_here
 from streamkit.job.streaming import StreamingJob
 from streamkit.local.files import LocalFiles, make_holder
 from streamkit.local.reaper import remove_tree
@@ -13,14 +12,11 @@ from streamkit.local.scratch import Scratch
 class Staging:
     def __init__(self, job: StreamingJob, scratch: Scratch) -> None:
         files = LocalFiles(job.conf)
-
-        def needed() -> Iterator[tuple[str, str]]:
-            yield "the current folder", os.getcwd()
-            yield from (("a file of the job", entry.path) for entry in job.files + job.archives)
-            yield from (("the input", file.path) for file in files.list_inputs(job.inputs))
-
         overwrite = job.conf.get_bool("streamkit.overwrite", False)
-        self.destination = Destination(files, os.path.abspath(job.output), overwrite, needed)
+        needed = needed_here(entry.path for entry in job.files + job.archives)
+        self.destination = Destination(
+            files, os.path.abspath(job.output), overwrite, needed, lambda: files.list_inputs(job.inputs)
+        )
         self._holder = make_holder(self.destination.path, scratch)
         self._parts = self._holder / "output"
         self._parts.mkdir()

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from streamkit.errors import DataError, UsageError
-from streamkit.formats.listing import list_inputs
+from streamkit.formats.listing import InputFile
 from streamkit.formats.traps import misreadings
+from streamkit.job.backend import Listed
 from streamkit.job.conf import Conf
 from streamkit.job.paths import escape_glob, local_path
 from streamkit.units import MIB
@@ -30,8 +31,8 @@ def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
     return patterns
 
 
-def refuse_misread(patterns: Sequence[str], conf: Conf) -> None:
-    for misreading in misreadings(list_inputs(patterns, conf), conf):
+def refuse_misread(files: Sequence[Listed | InputFile], conf: Conf) -> None:
+    for misreading in misreadings((InputFile(file.path, file.size, 0) for file in files), conf):
         raise DataError(misreading)
 
 

@@ -6,7 +6,7 @@ from streamkit.errors import UsageError
 from streamkit.formats.writables import LONG, TEXT, Writable
 from streamkit.job import classes
 from streamkit.job.conf import Conf
-from streamkit.job.keyspec import KeySpec, parse_key_options
+from streamkit.job.keyspec import KEY_SEPARATOR, PARTITION_OPTIONS, SORT_OPTIONS, KeySpec, parse_key_options
 from streamkit.job.streaming import StreamingJob
 from streamkit.shuffle.fields import KeyFields
 from streamkit.shuffle.order import KeyFieldOrder, Order
@@ -14,7 +14,6 @@ from streamkit.shuffle.partition import Partitioner, assign, key_field_partition
 from streamkit.shuffle.runs import Pieces
 from streamkit.shuffle.strings import Spans, Strings, join
 
-_KEY_SEPARATOR = "mapreduce.map.output.key.field.separator"
 _DECREASING = LONG.name + "$DecreasingComparator"
 # The class of the keys that each can compare.
 _COMPARATORS = dict.fromkeys(classes.KEY_FIELD_COMPARATORS, TEXT) | {
@@ -31,8 +30,8 @@ def order_of(conf: Conf, key_type: Writable, warn: Callable[[str, str], None]) -
         if classes.look_up(_COMPARATORS, comparator, "a comparator") is not key_type:
             raise UsageError(f"{comparator} compares {_COMPARATORS[comparator]} keys, but these are {key_type}.")
     if name in classes.KEY_FIELD_COMPARATORS:
-        specs = parse_key_options(conf.get("mapreduce.partition.keycomparator.options", "")).specs
-        return None if specs in ((), (KeySpec(),)) else KeyFieldOrder(specs, conf.get_bytes(_KEY_SEPARATOR), warn)
+        specs = parse_key_options(conf.get(SORT_OPTIONS, "")).specs
+        return None if specs in ((), (KeySpec(),)) else KeyFieldOrder(specs, conf.get_bytes(KEY_SEPARATOR), warn)
     if not (sort_keys := key_type.sort_keys):
         return None
     if name == _DECREASING:
@@ -49,7 +48,7 @@ def _by_hash(job: StreamingJob, key_type: Writable) -> Partitioner:
 
 
 def _by_key_fields(job: StreamingJob, key_type: Writable) -> Partitioner:
-    of_text = key_field_partitioner(_partition_specs(job.conf), job.conf.get_bytes(_KEY_SEPARATOR))
+    of_text = key_field_partitioner(_partition_specs(job.conf), job.conf.get_bytes(KEY_SEPARATOR))
     return lambda keys, partitions: of_text(key_type.as_text(keys), partitions)
 
 
@@ -79,7 +78,7 @@ def grouping_keys(conf: Conf, pieces: Pieces) -> Spans:
     by_fields = conf.get_class("mapred.partitioner.class") == classes.KEY_FIELD_PARTITIONER
     if not by_fields or not (specs := _partition_specs(conf)):
         return pieces.keys
-    fields = KeyFields(pieces.lines, pieces.key_lengths, conf.get_bytes(_KEY_SEPARATOR))
+    fields = KeyFields(pieces.lines, pieces.key_lengths, conf.get_bytes(KEY_SEPARATOR))
     return join(*(fields.select(spec).spans for spec in specs)).spans
 
 
@@ -87,4 +86,4 @@ def _partition_specs(conf: Conf) -> tuple[KeySpec, ...]:
     if "num.key.fields.for.partition" in conf:
         fields = conf.get_int("num.key.fields.for.partition", 0)
         return (KeySpec(last_field=fields),) if fields >= 1 else ()
-    return parse_key_options(conf.get("mapreduce.partition.keypartitioner.options", "")).specs
+    return parse_key_options(conf.get(PARTITION_OPTIONS, "")).specs

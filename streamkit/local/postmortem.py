@@ -19,8 +19,8 @@ from streamkit.local.context import Context, Evidence
 from streamkit.local.reaper import remove_tree
 from streamkit.local.replay import save_input, write_replay
 from streamkit.shuffle.batch import WHOLE_LINE
-from streamkit.shuffle.fields import NEWLINE
 from streamkit.shuffle.lines import Chunk
+from streamkit.shuffle.marks import NEWLINE
 from streamkit.shuffle.strings import Bytes
 from streamkit.units import MIB
 

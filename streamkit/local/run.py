@@ -8,7 +8,7 @@ from pathlib import Path
 
 from streamkit.formats.as_text import read_parts
 from streamkit.job.arguments import Options, job_wide_conf
-from streamkit.job.destination import Destination
+from streamkit.job.destination import Destination, needed_here
 from streamkit.job.dry_run import planned_commands
 from streamkit.job.events import Listener
 from streamkit.job.flow import Flow
@@ -37,26 +37,20 @@ def run_job(
         options = replace(options, library=library_for(job, scratch.path))
         backend = LocalBackend(resources, files, job.folder)
         flow = Flow(job, options, patterns, str(scratch.path / "steps"), backend, listener)
+        listed = files.list_inputs(patterns)
+        refuse_misread(listed, conf)
         if isinstance(output, str):
             overwrite = options.overwrite or conf.get_bool("streamkit.overwrite", False)
-            destination = Destination(files, os.path.abspath(local_path(output)), overwrite, lambda: _needed(flow))
-            refuse_misread(patterns, conf)
+            needed = needed_here(job.files, job.folder)
+            destination = Destination(files, os.path.abspath(local_path(output)), overwrite, needed, lambda: listed)
             flow.work = str(make_holder(destination.path, scratch))
-            KeptSteps(flow, destination.beside("steps"), files.list_inputs(patterns)).run_then(destination.publish)
+            KeptSteps(flow, destination.beside("steps"), listed).run_then(destination.publish)
             return Summary.of(flow, destination.path, time.monotonic() - started)
-        refuse_misread(patterns, conf)
         result = flow.run()
         listener.output_follows()
         for chunk in read_parts(Path(result)):
             output(chunk)
         return Summary.of(flow, None, time.monotonic() - started)
-
-
-def _needed(flow: Flow) -> Iterator[tuple[str, str]]:
-    yield "the current folder", os.getcwd()
-    yield "the job", str(flow.job.folder)
-    yield from (("a file of the job", str(flow.job.folder / name)) for name in flow.job.files)
-    yield from (("the input", file.path) for file in flow.backend.files.list_inputs(flow.inputs))
 
 
 def commands_for(job: Job, inputs: Sequence[str], output: str, options: Options) -> Iterator[str]:

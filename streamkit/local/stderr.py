@@ -8,7 +8,7 @@ from typing import NamedTuple
 from streamkit.errors import DataError
 from streamkit.job.conf import Conf, java_trim
 from streamkit.job.counters import Counters
-from streamkit.shuffle.partition import java_decode
+from streamkit.shuffle.java_text import java_decode
 from streamkit.units import KIB
 
 _LONGEST_LINE = 64 * KIB

@@ -1,9 +1,8 @@
 """A job's news as plain lines on stderr."""
 
 import sys
-import threading
 
-from streamkit.job.events import Failure, Listener, Phase, StepResult
+from streamkit.job.events import Failure, Phase, StepResult, WarningKeeper
 from streamkit.report.failure import describe
 from streamkit.report.text import plural, printable
 from streamkit.units import MIB, format_size
@@ -11,12 +10,11 @@ from streamkit.units import MIB, format_size
 _WORTH_A_LINE = 10 * MIB  # so that the rounds of a small loop pass in silence
 
 
-class PlainReporter(Listener):
+class PlainReporter(WarningKeeper):
     def __init__(self, verbose: bool = False, brief: bool = False) -> None:
+        super().__init__()
         self._brief = brief
         self._verbose = verbose
-        self._lock = threading.Lock()
-        self.warnings: dict[str, str] = {}  # by topic
         self.steps: list[StepResult] = []
         self.first_failure: Failure | None = None
 
@@ -40,13 +38,6 @@ class PlainReporter(Listener):
             self.say(
                 f"{step}: {plural(phase.tasks, phase.kind)}" + f" over {format_size(phase.total)}" * phase.in_bytes
             )
-
-    def warning(self, text: str, topic: str = "") -> None:
-        with self._lock:
-            is_new = (topic or text) not in self.warnings
-            self.warnings.setdefault(topic or text, text)
-        if is_new:
-            self.say(f"warning: {text}")
 
     def stderr(self, attempt: str, text: str) -> None:
         if self._verbose:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamkit.shuffle.fields import mark_lines
+from streamkit.shuffle.marks import mark_lines
 from streamkit.shuffle.strings import Bytes, Ints, Spans, Strings, join
 
 # Index arrays for more lines than this, and the lines that they point to, fall out of the cache.

@@ -53,9 +53,10 @@ def spill(batch: Batch, sorting: Sorting, store: Store) -> Spill:
         key_order = targets.astype(np.min_scalar_type(sorting.partitions)).argsort(kind="stable")
         counts = np.diff(heads, append=batch.size).take(key_order)
         new_heads = offsets_of(counts)
-        order = order.take(np.repeat(heads.take(key_order) - new_heads[:-1], counts) + np.arange(batch.size))
         is_new = np.zeros(batch.size, np.bool_)
         is_new[new_heads[:-1]] = True
+        shifts = (heads.take(key_order) - new_heads[:-1]).take(np.cumsum(is_new) - 1)  # np.repeat would hold the GIL
+        order = order.take(shifts + np.arange(batch.size))
         keys_in = np.bincount(targets)
         partitions = np.flatnonzero(keys_in).astype(np.int32)
         edges = new_heads.take(offsets_of(keys_in.take(partitions)))

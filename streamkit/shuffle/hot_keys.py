@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from streamkit.job.events import HotKey
-from streamkit.shuffle.fields import NEWLINE
+from streamkit.shuffle.marks import NEWLINE
 from streamkit.shuffle.strings import Spans, Strings
 
 _KEPT = 10

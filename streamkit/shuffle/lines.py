@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamkit.errors import DataError
-from streamkit.shuffle.fields import NEWLINE, SLAB
+from streamkit.shuffle.marks import NEWLINE, SLAB
 from streamkit.shuffle.strings import Bytes, Ints, Spans
 from streamkit.units import format_size
 

@@ -1,6 +1,5 @@
 """Hadoop's partitioners, to the bit."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -9,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamkit.job.keyspec import KeySpec
-from streamkit.shuffle.fields import NEWLINE, KeyFields
-from streamkit.shuffle.strings import Ints, Spans, Strings, as_bytes, join
+from streamkit.shuffle.fields import KeyFields
+from streamkit.shuffle.java_text import as_java_strings, recode
+from streamkit.shuffle.marks import NEWLINE
+from streamkit.shuffle.strings import Ints, Spans, join
 
 Hashes = NDArray[np.uint32]
 # Gives each key's partition, given the number of partitions.
@@ -38,7 +39,7 @@ def key_field_partitioner(specs: Sequence[KeySpec], separator: bytes) -> Partiti
     def partition(keys: Spans, partitions: int) -> Ints:
         lines = join(keys, b"\n")
         if not specs:
-            units, offsets = _recode(lines, "utf-16-le", np.dtype("<u2"))
+            units, offsets = recode(lines, "utf-16-le", np.dtype("<u2"))
             # Take each line's newline out of its hash again.
             return assign((_polynomial(units, offsets) - np.uint32(NEWLINE)) * np.uint32(_INVERSE), partitions)
         lines = as_java_strings(lines)
@@ -53,33 +54,6 @@ def key_field_partitioner(specs: Sequence[KeySpec], separator: bytes) -> Partiti
 
 def assign(hashes: Hashes, partitions: int) -> Ints:
     return ((hashes & np.uint32(0x7FFFFFFF)) % np.uint32(partitions)).view(np.int32)
-
-
-def as_java_strings(lines: Strings) -> Strings:
-    """Newline-ended strings after a trip through java.lang.String."""
-    if not lines.size or lines.data.max() < 128:
-        return lines
-    return Strings(*_recode(lines, "utf-8", np.dtype(np.uint8)))
-
-
-def java_strings(column: Spans) -> Spans:
-    if not len(column.data) or column.data.max() < 128:
-        return column
-    lines = as_java_strings(join(column, b"\n")).spans
-    return lines._replace(lengths=lines.lengths - 1)
-
-
-def java_decode(data: bytes) -> str:
-    """Decode as Java does, which replaces an encoded surrogate by one character where Python gives three."""
-    return re.sub(rb"\xed[\xa0-\xbf][\x80-\xbf]?", b"\xff", data).decode(errors="replace")
-
-
-def _recode(lines: Strings, encoding: str, unit: np.dtype[Any]) -> tuple[NDArray[Any], Ints]:
-    units = as_bytes(java_decode(lines.data.tobytes()).encode(encoding)).view(unit)
-    newlines = np.flatnonzero(units == NEWLINE)
-    if len(newlines) > lines.size:  # some lie inside the strings
-        newlines = newlines[np.searchsorted(np.flatnonzero(lines.data == NEWLINE), lines.offsets[1:] - 1)]
-    return units, np.concatenate([[0], newlines + 1]).astype(np.int32)
 
 
 def _polynomial(units: NDArray[Any], offsets: Ints) -> Hashes:

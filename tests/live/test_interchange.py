@@ -23,7 +23,7 @@ def compressed(codec, kind="BLOCK"):
         ("", SEQUENCE),
         (compressed("Default", "RECORD"), SEQUENCE),
         *((compressed(codec), SEQUENCE) for codec in ("Gzip", "Snappy")),
-        *((compressed(codec), ("", "")) for codec in ("Snappy", "Lz4")),
+        *((compressed(codec), ("", "")) for codec in ("Snappy", "Lz4", "Gzip", "Default")),
         (compressed("Default"), AVRO),
     ],
 )
