@@ -217,6 +217,18 @@ def test_short_names_give_scripts_just_their_records(toml, lines):
     assert [line.strip() for line in api.run("job", text="x\n<p>a, b</p>\n").lines()] == lines
 
 
+@pytest.mark.parametrize("memory", ["1M", "1G"])
+def test_long_sums_of_repeated_and_varied_values(memory):
+    chance = random.Random(3)
+    records = [(chance.randrange(3000), chance.choice([1, 1, -7, chance.getrandbits(40)])) for _ in range(60_000)]
+    write({"in": "".join(f"LongValueSum:{key}\t{value:+}\n" for key, value in records)})
+    streaming(f"-D streamkit.memory={memory} -input in -output out -mapper cat -reducer aggregate")
+    totals = Counter()
+    for key, value in records:
+        totals[str(key)] += value
+    assert parts() == ["".join(f"{key}\t{total}\n" for key, total in sorted(totals.items())).encode()]
+
+
 def test_aggregate_over_many_ranges():
     chance = random.Random(0)
     rows = [(min(chance.randrange(600), 300), chance.randrange(-50, 50)) for _ in range(60_000)]

@@ -27,40 +27,39 @@ def _sum(pairs: Pairs, groups: Ints) -> Pairs:
 def presummed(
     batches: Iterator[Batch], room: int, are_summed: Callable[[Spans], bool] = lambda _: True
 ) -> Iterator[Batch]:
-    """One record for each set of equal ones, with their sum. Hashing them costs less than sorting them would.
+    """Add up the values of equal keys by hashing, which costs less than sorting them would.
 
     About `room` bytes are held at a time. `are_summed` says whether summing is right for all of some keys.
     Other batches pass as they are.
     """
-    held: list[tuple[Batch, Ints]] = []
+    held: list[tuple[Strings, Ints]] = []
     size = 0
     for batch in batches:
-        # A batch's hash table fits in the cache, and leaves a fraction of the records for the large one.
-        different, codes = _distinct(batch)
+        # A batch's hash table fits in the cache. Counts repeat whole lines, so only a fraction need reading.
+        lines, codes = _distinct(batch.lines)
+        key_lengths = np.empty(lines.size, np.int32)
+        key_lengths[codes] = batch.key_lengths
+        different = batch._replace(lines=lines, key_lengths=key_lengths)
         if not are_summed(different.keys):
             yield batch
             continue
-        held.append((different, np.bincount(codes)))
-        if (size := size + len(different.lines.data) + PIECE_COST * different.size) > room:
+        held.append((different.keys.pack(), parse_longs(different.values) * np.bincount(codes)))
+        if (size := size + len(lines.data) + PIECE_COST * lines.size) > room:
             yield _totals(held)
             held, size = [], 0
     if held:
         yield _totals(held)
 
 
-def _totals(counted: list[tuple[Batch, Ints]]) -> Batch:
-    batches, counts = zip(*counted, strict=True)
-    lines = Strings.end_to_end([batch.lines for batch in batches])
-    key_lengths = np.concatenate([batch.key_lengths for batch in batches])
-    different, codes = _distinct(batches[0]._replace(lines=lines, key_lengths=key_lengths))
-    totals = np.bincount(codes, np.concatenate(counts)).astype(np.int64)
-    return Batch.of(different.keys, format_longs(parse_longs(different.values) * totals))
+def _totals(held: list[tuple[Strings, Ints]]) -> Batch:
+    all_keys, values = zip(*held, strict=True)
+    keys, codes = _distinct(Strings.end_to_end(all_keys))
+    totals = np.zeros(keys.size, np.int64)
+    np.add.at(totals, codes, np.concatenate(values))
+    return Batch.of(keys.spans, format_longs(totals))
 
 
-def _distinct(batch: Batch) -> tuple[Batch, Ints]:
-    """The different records, and for each row which of those it is."""
-    encoded = kernels.call_function("dictionary_encode", [batch.lines.to_arrow()])
-    codes = column_values(encoded.indices, np.int32).astype(np.intp)
-    key_lengths = np.empty(len(encoded.dictionary), np.int32)
-    key_lengths[codes] = batch.key_lengths
-    return batch._replace(lines=Strings.from_arrow(encoded.dictionary), key_lengths=key_lengths), codes
+def _distinct(strings: Strings) -> tuple[Strings, Ints]:
+    """The different strings, and for each row which of those it is."""
+    encoded = kernels.call_function("dictionary_encode", [strings.to_arrow()])
+    return Strings.from_arrow(encoded.dictionary), column_values(encoded.indices, np.int32).astype(np.intp)

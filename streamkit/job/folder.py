@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import tomllib
 from pathlib import Path
 
 from streamkit.errors import UsageError, closest, did_you_mean
@@ -66,8 +65,12 @@ def _find(name: str) -> Path:
 
 
 def _read_toml(path: Path) -> dict[str, object]:
+    if not path.exists():
+        return {}
+    import tomllib
+
     try:
-        return tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{path} is not valid TOML in UTF-8: {error}") from None
 

@@ -14,11 +14,13 @@ _DOUBLE = r"^[\x00- ]*\+?(-?(?:NaN|Infinity|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?
 
 def parse_longs(texts: Spans) -> NDArray[np.int64]:
     """Long.parseLong: a sign and digits, and nothing else."""
-    signs = texts.data.take(texts.starts, mode="clip") * (texts.lengths > 1) if len(texts.data) else texts.lengths
-    has_plus, has_sign = signs == ord("+"), (signs == ord("+")) | (signs == ord("-"))
-    digits = Spans(texts.data, texts.starts + has_sign, texts.lengths - has_sign).pack()
-    _refuse(texts, (digits.strip_left("0123456789").lengths > 0) | (texts.lengths == 0), "a whole number")
-    signed = Spans(texts.data, texts.starts + has_plus, texts.lengths - has_plus).pack() if has_sign.any() else digits
+    signed = texts.pack()
+    if not texts.lengths.all() or (signed.data - ord("0") > 9).any():
+        signs = texts.data.take(texts.starts, mode="clip") * (texts.lengths > 1) if len(texts.data) else texts.lengths
+        has_plus, has_sign = signs == ord("+"), (signs == ord("+")) | (signs == ord("-"))
+        digits = Spans(texts.data, texts.starts + has_sign, texts.lengths - has_sign).pack()
+        _refuse(texts, (digits.strip_left("0123456789").lengths > 0) | (texts.lengths == 0), "a whole number")
+        signed = Spans(texts.data, texts.starts + has_plus, texts.lengths - has_plus).pack()
     try:
         return column_values(_cast(signed.to_arrow(pa.string()), pa.int64()), np.int64)
     except pa.ArrowInvalid as error:
