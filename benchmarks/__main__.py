@@ -2,19 +2,16 @@
 
 import re
 import sys
+from collections.abc import Iterator
 
-from benchmarks import formats, scripts_at_work, sorting
-from benchmarks.harness import CORES, measure
+from benchmarks import cores, formats, scripts_at_work, sorting
+from benchmarks.harness import CORES, Workload, measure
 
-pattern = "|".join(sys.argv[1:])
-print(f"On {CORES} cores. A ratio is the peer's time over streamkit's, or streamkit's over the floor's.\n")
-print("| Work | Through | Seconds | Peak MB | Peers | Floor |\n|---|---|---|---|---|---|")
-for workload in [*sorting.WORKLOADS, *scripts_at_work.WORKLOADS, *formats.WORKLOADS]:
-    if not re.search(pattern, workload.name):
-        continue
+
+def rows(workload: Workload) -> Iterator[str]:
     timings = measure(workload)
     for interface in workload.ours:
-        seconds, peak = timings[interface]
+        seconds, peak, _ = timings[interface]
         peers = ", ".join(
             f"{name} {timings[name].seconds:.2f} s (**{timings[name].seconds / seconds:.1f}x**)"
             if name in timings
@@ -23,4 +20,14 @@ for workload in [*sorting.WORKLOADS, *scripts_at_work.WORKLOADS, *formats.WORKLO
         )
         floor = timings.get("floor")
         above_floor = f"{floor.seconds:.2f} s ({seconds / floor.seconds:.2f}x)" if floor else ""
-        print(f"| {workload.name} | {interface} | {seconds:.2f} | {peak:.0f} | {peers} | {above_floor} |", flush=True)
+        yield f"| {workload.name} | {interface} | {seconds:.2f} | {peak:.0f} | {peers} | {above_floor} |"
+
+
+pattern = "|".join(sys.argv[1:])
+print(f"On {CORES} cores. A ratio is the peer's time over streamkit's, or streamkit's over the floor's.\n")
+print("| Work | Through | Seconds | Peak MB | Peers | Floor |\n|---|---|---|---|---|---|")
+for workload in [*sorting.WORKLOADS, *scripts_at_work.WORKLOADS, *formats.WORKLOADS]:
+    if re.search(pattern, workload.name):
+        print(*rows(workload), sep="\n", flush=True)
+if re.search(pattern, cores.NAME):
+    print("", *cores.table(), sep="\n")

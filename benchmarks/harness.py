@@ -35,6 +35,7 @@ class Workload:
 class Timing(NamedTuple):
     seconds: float
     peak_mb: float  # of the largest single process
+    cpu_seconds: float  # of all the processes
 
 
 def environment(workload: Workload) -> dict[str, str]:
@@ -72,17 +73,25 @@ def run(command: str, variables: dict[str, str]) -> Timing:
         if process.returncode:
             log.seek(0)
             sys.exit(f"{command}\nfailed:\n{log.read()[-2000:]}")
-    return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+    return Timing(
+        seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024), usage.ru_utime + usage.ru_stime
+    )
 
 
-def measure(workload: Workload) -> dict[str, Timing]:
-    """Run each command several times. Returns median times and highest peaks."""
+def prepared(workload: Workload) -> dict[str, str]:
+    """Set up an empty $TMP for the workload, and return its variables."""
     variables = environment(workload)
     shutil.rmtree(variables["TMP"], ignore_errors=True)
     os.makedirs(f"{variables['TMP']}/bin")
     # The system's Python is usually the best optimised, and faster scripts show more of the runner.
     os.symlink(shutil.which("python3", path="/usr/bin") or sys.executable, f"{variables['TMP']}/bin/python3")
     run(workload.prepare, variables)
+    return variables
+
+
+def measure(workload: Workload) -> dict[str, Timing]:
+    """Run each command several times. Returns median times and highest peaks."""
+    variables = prepared(workload)
     commands = workload.ours | {
         name: command
         for name, command in workload.peers.items()
@@ -104,7 +113,9 @@ def measure(workload: Workload) -> dict[str, Timing]:
     shutil.rmtree(variables["TMP"])
     if len(set(digests.values())) > 1:
         sys.exit(f"{workload.name}: the outputs differ: {digests}")
-    return {
-        name: Timing(statistics.median(each.seconds for each in runs), max(each.peak_mb for each in runs))
-        for name, runs in timings.items()
-    }
+    return {name: _typical(runs) for name, runs in timings.items()}
+
+
+def _typical(runs: list[Timing]) -> Timing:
+    seconds, peaks, cpu_seconds = zip(*runs, strict=True)
+    return Timing(statistics.median(seconds), max(peaks), statistics.median(cpu_seconds))

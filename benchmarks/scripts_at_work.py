@@ -22,6 +22,11 @@ def run(job: str, options: str = "", source: str = '"$IN"') -> str:
     return f'streamkit run {job} {source} -o "$OUT" {options}'
 
 
+def api(reducers: int) -> str:
+    call = f"streamkit.run('$SCRIPTS/tutorial', '$IN', '$OUT', reducers={reducers})"
+    return f'"$PYTHON" -c "import streamkit; {call}"'
+
+
 def madoop(source: str) -> str:
     return f'madoop -input {source} -output "$OUT" -mapper ./mapper -reducer ./reducer'
 
@@ -33,6 +38,7 @@ def tutorial(reducers: int, more_peers: dict[str, str]) -> Workload:
         {
             "streaming": streaming(f"{TUTORIAL} -numReduceTasks {reducers}"),
             "run": run('"$SCRIPTS/tutorial"', f"-r {reducers}"),
+            "Python API": api(reducers),
         },
         more_peers,
         prepare=f'{SPLIT_FOR_MAPS}; tr " " "\\n" < "$IN" | sort -S2G | sed "s/$/\\t1/" > all; '
@@ -87,7 +93,7 @@ WORKLOADS = [
         {
             "streaming": streaming(TUTORIAL),
             "run": run('"$SCRIPTS/tutorial"'),
-            "Python API": "\"$PYTHON\" -c \"import streamkit; streamkit.run('$SCRIPTS/tutorial', '$IN', '$OUT')\"",
+            "Python API": api(1),
         },
         {
             "pipe": PIPE,

@@ -5,14 +5,13 @@ from benchmarks.harness import Workload
 
 CATS = "-mapper cat -reducer cat"
 GNU_SORT = "sort -S2G --parallel=$CORES"
+# The mapper and then the reducer, each printing into a pipe, with no sort between them.
+TWO_CATS = 'cat < "$IN" | cat > /dev/null; cat < "$IN" | cat > "$OUT"'
 # The order among equal keys is free.
 KEYS = "cut -f1 | cksum"
 
 
-def shape(
-    name: str, source: str, specs: str = "", separator: str = "\t", fields: int = 1, digest: str = KEYS
-) -> Workload:
-    """GNU sort compares only the key (-s), as Hadoop does, or else whole lines, whichever is quicker."""
+def key_properties(specs: str, separator: str, fields: int) -> str:
     generic = f"-D stream.num.map.output.key.fields={fields}"
     if specs:
         generic += f" -D mapreduce.job.output.key.comparator.class={PACKAGE}.mapred.lib.KeyFieldBasedComparator"
@@ -23,13 +22,21 @@ def shape(
             for stream in ("map.output", "reduce.input", "reduce.output")
         )
         generic += f" -D mapreduce.output.textoutputformat.separator={separator}"
+    return generic
+
+
+def shape(
+    name: str, source: str, specs: str = "", separator: str = "\t", fields: int = 1, digest: str = KEYS
+) -> Workload:
+    """GNU sort compares only the key (-s), as Hadoop does, or else whole lines, whichever is quicker."""
+    generic = key_properties(specs, separator, fields)
     peers = {"GNU sort -s": f'{GNU_SORT} -s -t \'{separator}\' {specs or "-k1,1"} "$IN" -o "$OUT"'}
     peers |= {} if specs else {"GNU sort": f'{GNU_SORT} "$IN" -o "$OUT"'}
     ours = {
         "streaming": streaming(CATS, generic),
         "sort": f'streamkit sort -t \'{separator}\' {specs} < "$IN" > "$OUT"',
     }
-    return Workload(name, source, ours, peers | {"Hadoop": hadoop(CATS, generic)}, digest=digest)
+    return Workload(name, source, ours, peers | {"Hadoop": hadoop(CATS, generic)}, TWO_CATS, digest=digest)
 
 
 def within_budget(name: str, source: str) -> Workload:
@@ -40,7 +47,9 @@ def within_budget(name: str, source: str) -> Workload:
 def with_reducers(count: int) -> Workload:
     options = f"{CATS} -numReduceTasks {count}"
     peers = {"GNU sort": f'{GNU_SORT} "$IN" -o "$OUT"', "Hadoop": hadoop(options)}
-    return Workload(f"Sort: 100 MB to {count} reducers", "records-100m", {"streaming": streaming(options)}, peers)
+    return Workload(
+        f"Sort: 100 MB to {count} reducers", "records-100m", {"streaming": streaming(options)}, peers, TWO_CATS
+    )
 
 
 WORKLOADS = [
