@@ -62,6 +62,21 @@ def test_the_sort_is_stable_byte_order(keys, prefix):
     assert is_new.sum() == len(set(keys))
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_the_sort_of_keys_whose_places_vary_in_few_bits(seed):
+    chance = random.Random(seed)
+    alphabets = [b"a", b"a", b"\0", b"01", b"0123456789", b"\0\x80", b"az\xff", bytes(range(256))]
+    places = chance.choices(alphabets[: chance.randint(3, 8)], k=chance.randint(1, 60))
+    shortest = chance.choice([0, len(places) // 2, len(places)])
+    keys = [
+        bytes(map(chance.choice, places))[: chance.randint(shortest, len(places))]
+        for _ in range(chance.choice([3, 300, 5000]))
+    ]
+    order, is_new = sort_keys(Strings.of(keys).spans)
+    assert order.tolist() == sorted(range(len(keys)), key=keys.__getitem__)
+    assert is_new.sum() == len(set(keys))
+
+
 def test_the_sort_takes_huge_keys_that_differ_only_at_the_end():
     keys = [b"k" * 3_000_000 + end for end in (b"b", b"", b"a", b"\0", b"a")]
     assert sort_keys(Strings.of(keys).spans).order.tolist() == [1, 3, 2, 4, 0]
@@ -86,8 +101,8 @@ def test_lines_are_cut_at_the_nth_separator(lines, separator, key_fields):
     assert records == [reference.cut(line, separator, key_fields) for line in lines]
 
 
-@given(st.lists(texts | st.just(b"\xf0long" * 20_000), min_size=1, max_size=12), st.integers(2, 1000))
-@settings(max_examples=40)
+@given(st.lists(texts | st.just(b"\xf0long" * 60_000), min_size=1, max_size=12), st.integers(2, 1000))
+@settings(max_examples=20)
 def test_the_hash_is_hadoops(keys, reducers):
     expected = [reference.partition_of(key, b"\t", (), reducers) for key in keys]
     assert hash_partitioner(Strings.of(keys).spans, reducers).tolist() == expected

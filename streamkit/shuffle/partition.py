@@ -17,7 +17,7 @@ Hashes = NDArray[np.uint32]
 # Gives each key's partition, given the number of partitions.
 Partitioner = Callable[[Spans, int], Ints]
 
-_SLAB_BITS = 16
+_SLAB_BITS = 18
 _SLAB = 1 << _SLAB_BITS
 _INVERSE = pow(31, -1, 2**32)
 
