@@ -151,6 +151,15 @@ def test_blocks_that_were_deflated_apart_make_one_member(codec, window_bits, lin
     assert zlib.decompress(parts()[0], window_bits) == data
 
 
+@pytest.mark.parametrize("codec", ["Default", "Gzip", "Snappy", "ZStandard"])
+def test_many_values_compressed_one_by_one(codec):
+    data = b"".join(b"%05d\t%s\n" % (n, b"v" * (n % 300)) for n in range(20_000))
+    write({"in": data})
+    options = f"-D {COMPRESS}=true -D {COMPRESS}.codec={IO}compress.{codec}Codec -input in -output out -mapper cat"
+    streaming(f"{options} -reducer cat -outputformat org.apache.hadoop.mapred.SequenceFileOutputFormat")
+    assert streamkit("cat", "out").stdout == data
+
+
 def test_zstd_agrees_with_its_library():
     write({"in.zst": pa.compress(LINES, "zstd", asbytes=True)})
     streaming(

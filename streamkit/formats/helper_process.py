@@ -35,7 +35,7 @@ def in_helper_process(function: Callable[[A], R]) -> Iterator[Callable[[A], R]]:
             unsent.clear()
             answer: R | Exception = pickle.load(answers)
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
-            raise StreamkitError(f"A helper process that reads the input ended with code {process.wait()}.") from None
+            raise StreamkitError(f"A helper process of the runner ended with code {process.wait()}.") from None
         if isinstance(answer, Exception):
             raise answer
         return answer

@@ -2,23 +2,23 @@
 
 import io
 import os
-import threading
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 
 import numpy as np
 from zlib_ng import zlib_ng
 
 from streamkit.formats.block_codecs import decompress_by_arrow
-from streamkit.formats.codecs import Codec, zlib_level
+from streamkit.formats.codecs import Codec, output_codec, zlib_level
+from streamkit.formats.helper_process import in_helper_process
 from streamkit.job.conf import Conf
 from streamkit.shuffle.lines import read_blocks, reader_of
 from streamkit.shuffle.marks import occurrences
 from streamkit.shuffle.strings import Bytes, Spans, Strings, join
 from streamkit.units import GIB, MIB
 
-# Each call gives up the GIL for a microsecond, so threads that take turns are quicker than threads that compete.
-_ONE_THREAD = threading.Lock()
+_WORTH_A_PROCESS = 15_000  # values
 _SHORT = 256
 
 
@@ -30,9 +30,21 @@ def compress_whole(codec: Codec, conf: Conf, data: bytes) -> bytes:
     return zlib_ng.compress(data, zlib_level(conf), codec.window_bits)
 
 
-def compress_each(codec: Codec, conf: Conf, values: Spans) -> Spans:
-    with _ONE_THREAD:
-        return Strings.of(list(map(partial(compress_whole, codec, conf), values.pack().to_arrow().to_pylist()))).spans
+def compress_each(conf: Conf, columns: Iterator[tuple[Spans, Spans]]) -> Iterator[tuple[Spans, Spans]]:
+    """The keys as they are, and the values in the job's codec. Each takes the GIL, so many go to a helper process."""
+    compress: Callable[[list[bytes]], list[bytes]] = partial(_compress_values, conf)
+    seen = 0
+    with ExitStack() as helper:
+        for keys, values in columns:
+            if seen < _WORTH_A_PROCESS <= (seen := seen + values.size):
+                compress = helper.enter_context(in_helper_process(compress))
+            yield keys, Strings.of(compress(values.pack().to_arrow().to_pylist())).spans
+
+
+def _compress_values(conf: Conf, values: list[bytes]) -> list[bytes]:
+    codec = output_codec(conf)
+    assert codec
+    return [compress_whole(codec, conf, value) for value in values]
 
 
 def decompress_whole(codec: Codec, check: Callable[[int], None], data: bytes) -> bytes:

@@ -57,9 +57,7 @@ class SequenceOutput:
 
     def _write_records(self, file: BinaryIO, sync: bytes, columns: Iterator[tuple[Spans, Spans]]) -> None:
         last_sync = 0
-        for keys, values in columns:
-            if self._codec:
-                values = compress_each(self._codec, self._conf, values)
+        for keys, values in compress_each(self._conf, columns) if self._codec else columns:
             heads = fixed_width((keys.lengths + values.lengths).astype(np.int64) << 32 | keys.lengths)
             data, offsets = join(heads.spans, keys, values)
             done = 0

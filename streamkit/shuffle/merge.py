@@ -137,9 +137,10 @@ def _ranges(runs: list[Run], pages: int, range_size: int) -> Iterator[list[Slice
         if window := cursor.advance():
             heap.append((window[0], number, window[1]))
     heapq.heapify(heap)
+    wanted = range_size // 16  # the first ranges are small, so that the reader starts soon
     while heap:
-        weight = 0
-        while heap and weight < range_size:
+        weight, wanted = 0, min(2 * wanted + 1, range_size)
+        while heap and weight < wanted:
             bound, bound_run, passed = heapq.heappop(heap)
             weight += passed
             if window := cursors[bound_run].advance():
