@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.commands import streaming
-from benchmarks.harness import Workload, measure, prepared, run
+from benchmarks.harness import Workload, environment, measure, prepared, run
 from benchmarks.scripts_at_work import TUTORIAL
 from benchmarks.sorting import CATS, key_properties
 
@@ -20,7 +20,7 @@ _WORK = {
 
 
 def table() -> Iterator[str]:
-    if not shutil.which("py-spy", path=prepared(_workload("100-lines", CATS, ""))["PATH"]):
+    if not shutil.which("py-spy", path=environment(_workload("100-lines", CATS, ""))["PATH"]):
         yield "py-spy is not installed."
         return
     start = measure(Workload(NAME, "100-lines", {"streaming": streaming(CATS)}, {}))["streaming"]

@@ -102,7 +102,7 @@ def test_lines_are_cut_at_the_nth_separator(lines, separator, key_fields):
 
 
 @given(st.lists(texts | st.just(b"\xf0long" * 60_000), min_size=1, max_size=12), st.integers(2, 1000))
-@settings(max_examples=20)
+@settings(max_examples=40)
 def test_the_hash_is_hadoops(keys, reducers):
     expected = [reference.partition_of(key, b"\t", (), reducers) for key in keys]
     assert hash_partitioner(Strings.of(keys).spans, reducers).tolist() == expected

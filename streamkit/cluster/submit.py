@@ -58,9 +58,10 @@ class Submission:
     def on_cluster_paths(self, inputs: Sequence[str], output: str) -> Summary:
         started, files = time.monotonic(), self.files
         patterns = [files.qualified(path) for path in inputs]
-        needed = needed_here(self.job.files, self.job.folder) if files.is_local else {}
-        path = literal(files.qualified(output))
-        destination = Destination(files, path, self.options.overwrite, needed, lambda: files.list_inputs(patterns))
+        path, overwrite = literal(files.qualified(output)), self.options.overwrite
+        # Asking whether the file system is local starts a JVM.
+        needed = needed_here(self.job.files, self.job.folder) if overwrite and files.is_local else {}
+        destination = Destination(files, path, overwrite, needed, lambda: files.list_inputs(patterns))
         flow = self.flow(patterns, destination.beside(f"work-{os.urandom(6).hex()}"))
         kept = KeptSteps(flow, destination.beside("steps"), files.list_inputs(patterns))
         try:

@@ -8,10 +8,11 @@ from streamkit.formats.reading import InputFormat, Reading, Records
 from streamkit.formats.splits import Split
 from streamkit.formats.text import read_text
 from streamkit.job.conf import Conf
+from streamkit.job.split_size import LARGEST_COMBINED
 
 
 def _splits(files: list[InputFile], conf: Conf) -> Iterator[Split]:
-    largest = conf.get_int("mapreduce.input.fileinputformat.split.maxsize", 0)
+    largest = conf.get_int(LARGEST_COMBINED, 0)
     packed: list[Split] = []
     size = 0
     for chunk in (chunk for file in files for chunk in _chunks(file, largest)):

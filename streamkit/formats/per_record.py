@@ -12,9 +12,9 @@ from zlib_ng import zlib_ng
 from streamkit.formats.block_codecs import decompress_by_arrow
 from streamkit.formats.codecs import Codec, output_codec, zlib_level
 from streamkit.formats.helper_process import in_helper_process
+from streamkit.formats.text import terminators
 from streamkit.job.conf import Conf
 from streamkit.shuffle.lines import read_blocks, reader_of
-from streamkit.shuffle.marks import occurrences
 from streamkit.shuffle.strings import Bytes, Spans, Strings, join
 from streamkit.units import GIB, MIB
 
@@ -74,8 +74,8 @@ def decompress_each(codec: Codec, check: Callable[[int], None], values: Spans) -
 
     count = 0
     for block in read_blocks(reader_of(chunks), lambda: 2 * MIB, GIB, "A SequenceFile", find_end):
-        stops = np.flatnonzero(occurrences(block, mark))
-        starts = np.append(0, stops + len(mark))[:-1]
+        stops, ends = terminators(block, mark)
+        starts = np.append(0, ends)[:-1]
         check(int((stops - starts).max(initial=0)))
         count += len(stops)
         yield Spans(block, starts, stops - starts)

@@ -11,6 +11,7 @@ from streamkit.formats.reading import InputFormat, Reading, Records
 from streamkit.formats.source import Source
 from streamkit.formats.splits import Split, file_splits
 from streamkit.formats.writables import LONG, TEXT, TEXTS, Pairs, Types
+from streamkit.job.streaming import DELIMITER
 from streamkit.shuffle.batch import Cut, cut_lines
 from streamkit.shuffle.lines import RETURN, Chunk, last_line_end, plain_lines, read_blocks
 from streamkit.shuffle.marks import NEWLINE, occurrences
@@ -19,7 +20,6 @@ from streamkit.shuffle.strings import Bytes, Ints, Spans, follow, join
 from streamkit.units import KIB, MIB
 
 BOM = b"\xef\xbb\xbf"
-DELIMITER = "textinputformat.record.delimiter"
 _MAX_LENGTH = "mapreduce.input.linerecordreader.line.maxlength"
 _LINE_END = re.compile(rb"\r\n?|\n")
 

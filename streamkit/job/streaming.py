@@ -20,6 +20,7 @@ _SHORT_INPUT_FORMATS = (
     "SequenceFileInputFormat",
     "SequenceFileAsTextInputFormat",
 )
+DELIMITER = "textinputformat.record.delimiter"
 STREAMS = ("stream.map.input", "stream.map.output", "stream.reduce.input", "stream.reduce.output")
 
 
@@ -53,7 +54,7 @@ def reads_lines(conf: Conf) -> bool:
     """Whether each line of the input is a record."""
     name = conf.get("mapred.input.format.class", classes.TEXT_INPUT)
     is_text = name in (classes.TEXT_INPUT, classes.KEY_VALUE_INPUT) or name.startswith(classes.LIB)
-    return is_text and "textinputformat.record.delimiter" not in conf
+    return is_text and DELIMITER not in conf
 
 
 def parse_job(arguments: Sequence[str]) -> StreamingJob:

@@ -20,7 +20,8 @@ def parse_longs(texts: Spans) -> NDArray[np.int64]:
         has_plus, has_sign = signs == ord("+"), (signs == ord("+")) | (signs == ord("-"))
         digits = Spans(texts.data, texts.starts + has_sign, texts.lengths - has_sign).pack()
         _refuse(texts, (digits.strip_left("0123456789").lengths > 0) | (texts.lengths == 0), "a whole number")
-        signed = Spans(texts.data, texts.starts + has_plus, texts.lengths - has_plus).pack()
+        if has_plus.any():
+            signed = Spans(texts.data, texts.starts + has_plus, texts.lengths - has_plus).pack()
     try:
         return column_values(_cast(signed.to_arrow(pa.string()), pa.int64()), np.int64)
     except pa.ArrowInvalid as error:
