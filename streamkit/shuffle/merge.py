@@ -50,7 +50,10 @@ class Merger(NamedTuple):
         range_size = min(max(_USUAL_RANGE, len(runs) * _BYTES_PER_SLICE), room // 4)
         ahead = min((room // range_size - 2) // 2, self.ahead)
         window = min(self._window_room // len(runs), range_size // min(len(runs), 8))
-        ranges = _ranges(runs, max(window // PAGE, 1), range_size)
+        pages = max(window // PAGE, 1)
+        if len(runs) == 1:
+            return map(_as_it_stands, _windows(runs[0], pages, pages))
+        ranges = _ranges(runs, pages, range_size)
         return map_ahead(lambda slices: _sort_range(slices, keep_sort_keys), ranges, self.pool, ahead)
 
     @property
@@ -151,6 +154,10 @@ def _ranges(runs: list[Run], pages: int, range_size: int) -> Iterator[list[Slice
             slices += cursor.cut(None if number == bound_run else bound, inclusive=number < bound_run)
         if slices:
             yield slices
+
+
+def _as_it_stands(pieces: Pieces) -> Merged:
+    return Merged(pieces, 1 + int(np.count_nonzero(pieces.keys.pack().against_previous("not_equal"))))
 
 
 def _sort_range(slices: list[Slice], keep_sort_keys: bool) -> Merged:
