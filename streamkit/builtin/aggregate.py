@@ -7,7 +7,7 @@ import numpy as np
 
 from streamkit.builtin.aggregators import Aggregator, aggregators
 from streamkit.builtin.grouping import fold_groups, heads_of
-from streamkit.builtin.long_sum import presummed
+from streamkit.builtin.presum import presummed
 from streamkit.builtin.registry import Reducer
 from streamkit.errors import DataError, did_you_mean
 from streamkit.formats.writables import TEXT, TEXTS, Pairs
@@ -32,7 +32,7 @@ def _configured(conf: Conf) -> dict[str, Aggregator]:
 
 
 def _condense(batches: Iterator[Batch], room: int) -> Iterator[Batch]:
-    return presummed(batches, room, lambda keys: bool(_have_type(keys, "LongValueSum").all()))
+    return presummed(batches, room, lambda keys: _have_type(keys, "LongValueSum"))
 
 
 def _have_type(keys: Spans, name: str) -> Flags:

@@ -23,6 +23,7 @@ from streamkit.shuffle.strings import Strings, column_values, int_column
 
 MOST_RUNS = 640  # every range touches every run, so more are first merged in groups
 _USUAL_RANGE = 12 << 20
+_IN_CACHE = 2 << 20
 _BYTES_PER_SLICE = 96 << 10  # enough that cutting a slice, under the GIL, costs far less than sorting it
 
 Slice = list[pa.Array]  # lines, key lengths and perhaps sort keys
@@ -52,6 +53,7 @@ class Merger(NamedTuple):
         window = min(self._window_room // len(runs), range_size // min(len(runs), 8))
         pages = max(window // PAGE, 1)
         if len(runs) == 1:
+            pages = min(pages, _IN_CACHE // PAGE)
             return map(_as_it_stands, _windows(runs[0], pages, pages))
         ranges = _ranges(runs, pages, range_size)
         return map_ahead(lambda slices: _sort_range(slices, keep_sort_keys), ranges, self.pool, ahead)

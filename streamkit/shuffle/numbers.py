@@ -14,6 +14,15 @@ _DOUBLE = r"^[\x00- ]*\+?(-?(?:NaN|Infinity|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?
 
 def parse_longs(texts: Spans) -> NDArray[np.int64]:
     """Long.parseLong: a sign and digits, and nothing else."""
+    # Most counts are one digit, which is its own value.
+    digits = texts.data.take(texts.starts, mode="clip") - ord("0") if len(texts.data) else texts.lengths
+    values = digits.astype(np.int64)
+    if len(others := np.flatnonzero((texts.lengths != 1) | (digits > 9))):
+        values[others] = _parsed_by_arrow(texts.pick(others))
+    return values
+
+
+def _parsed_by_arrow(texts: Spans) -> NDArray[np.int64]:
     signed = texts.pack()
     if not texts.lengths.all() or (signed.data - ord("0") > 9).any():
         signs = texts.data.take(texts.starts, mode="clip") * (texts.lengths > 1) if len(texts.data) else texts.lengths
