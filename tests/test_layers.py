@@ -9,7 +9,7 @@ import pytest
 from tests.support import ROOT
 
 PACKAGE = ROOT / "streamkit"
-BASE = {"errors", "units"}
+BASE = {"errors", "tuning", "units"}
 MAY_IMPORT = {
     "job": BASE,
     "shuffle": BASE | {"job"},

@@ -5,7 +5,7 @@ import sys
 import click
 
 from streamkit.cli.common import PATH
-from streamkit.local.tuning import tune_this_process
+from streamkit.tuning import tune_this_process
 
 
 @click.command()

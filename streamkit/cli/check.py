@@ -8,7 +8,7 @@ import click
 from streamkit.check.findings import LIBERTIES
 from streamkit.cli import common
 from streamkit.errors import LaunchError
-from streamkit.local.tuning import tune_this_process
+from streamkit.tuning import tune_this_process
 
 
 class JobOrArguments(click.Command):

@@ -5,7 +5,7 @@ from click.shell_completion import CompletionItem
 
 from streamkit.errors import UsageError
 from streamkit.job.flags import GENERIC, STREAMING
-from streamkit.local.tuning import tune_this_process
+from streamkit.tuning import tune_this_process
 
 USAGE = """\
 Usage: streamkit streaming [GENERIC OPTIONS] [STREAMING OPTIONS]

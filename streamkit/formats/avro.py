@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any, BinaryIO
 
 from streamkit.errors import StreamkitError, UsageError
@@ -19,13 +19,15 @@ from streamkit.formats.writables import TEXTS, Pairs, Types
 from streamkit.formats.writing import Written, sync_mark
 from streamkit.job.conf import Conf
 from streamkit.shuffle.pipeline import BlockMap
-from streamkit.shuffle.strings import Spans, Strings
+from streamkit.shuffle.strings import Spans
 from streamkit.units import MIB
 
 try:
     import fastavro
 
-    from streamkit.formats.avro_text import BlockPrinter
+    from streamkit.formats.avro_maps import MapOrder
+    from streamkit.formats.avro_schema import shape_and_stand_in
+    from streamkit.formats.avro_text import datums_as_text
 except ImportError:
     raise UsageError("Avro needs fastavro, the `avro` extra: run `pip install fastavro`.") from None
 
@@ -46,39 +48,56 @@ def _splits(files: list[InputFile], conf: Conf) -> Iterator[Split]:
     return file_splits([file for file in files if not avro_skips(file.path, conf)], conf, lambda _: True)
 
 
+class _BlockPrinter:
+    """Turns a split's blocks, taken in order, into the text of each datum."""
+
+    def __init__(self, header: dict[str, Any]) -> None:
+        self._shape, stand_in = shape_and_stand_in(json.loads(header["meta"]["avro.schema"]))
+        self._map_order = MapOrder(self._shape)
+        self._header = io.BytesIO()
+        meta = header["meta"] | {"avro.schema": json.dumps(stand_in).encode()}
+        fastavro.schemaless_writer(self._header, _HEADER, header | {"meta": meta})
+
+    def __call__(self, blocks: bytes) -> Spans:
+        file = io.BytesIO(self._header.getvalue() + blocks)
+        data = list(fastavro.reader(file, return_named_type=True, handle_unicode_errors="replace"))
+        self._map_order.arrange(data)
+        return datums_as_text(self._shape, data)
+
+
 def _read(split: Split, reading: Reading) -> Iterator[Records]:
     with open(split.file.path, "rb") as file:
-        position = 0
-        try:
-            sync, header_size, printer = _read_header(file, split.file.size)
-            position = find_in_file(file, sync, max(split.start, header_size - _SYNC_SIZE), split.file.size)
-            with (
-                in_helper_process(printer) if split.length > _WORTH_A_PROCESS else nullcontext(printer) as print_blocks
-            ):
-                while position < min(split.end, split.file.size - _SYNC_SIZE):
+        with _as_damage(split, 0):
+            header, header_size = _read_header(file, split.file.size)
+            printer = _BlockPrinter(header)
+        position = find_in_file(file, header["sync"], max(split.start, header_size - _SYNC_SIZE), split.file.size)
+        with in_helper_process(printer) if split.length > _WORTH_A_PROCESS else nullcontext(printer) as print_blocks:
+            while position < min(split.end, split.file.size - _SYNC_SIZE):
+                with _as_damage(split, position):
                     blocks = _blocks(file, position + _SYNC_SIZE, split, reading.max_record)
-                    keys = Strings.of(print_blocks(blocks)).spans
-                    position += len(blocks)
-                    pairs = Pairs(keys, Spans.repeated(b"", keys.size), TEXTS)
-                    yield Records.of(pairs, min(position - split.start, split.length))
-        except StreamkitError:
-            raise
-        except Exception as fault:  # fastavro raises every kind on damaged data
-            raise corrupt(split.file.path, "Avro file", position, str(fault) or "it ends too early") from None
+                    keys = print_blocks(blocks)
+                position += len(blocks)
+                pairs = Pairs(keys, Spans.repeated(b"", keys.size), TEXTS)
+                yield Records.of(pairs, min(position - split.start, split.length))
 
 
-def _read_header(file: BinaryIO, file_size: int) -> tuple[bytes, int, BlockPrinter]:
-    """The sync mark, the header's size, and a printer for the blocks after it."""
+@contextmanager
+def _as_damage(split: Split, position: int) -> Iterator[None]:
+    try:
+        yield
+    except StreamkitError:
+        raise
+    except Exception as fault:  # fastavro raises every kind on damaged data
+        raise corrupt(split.file.path, "Avro file", position, str(fault) or "it ends too early") from None
+
+
+def _read_header(file: BinaryIO, file_size: int) -> tuple[dict[str, Any], int]:
+    """The header and its size."""
     start = io.BytesIO(file.read(16 * MIB if file_size > MIB else -1))
     header: Any = fastavro.schemaless_reader(start, _HEADER, None)
     if header["magic"] != AVRO_MAGIC:
         raise ValueError("it does not start with Obj and version 1")
-    # Hadoop prints dates and decimals as they are stored.
-    schema = json.loads(header["meta"]["avro.schema"], object_hook=lambda each: each | {"logicalType": None})
-    header["meta"]["avro.schema"] = json.dumps(schema).encode()
-    plain = io.BytesIO()
-    fastavro.schemaless_writer(plain, _HEADER, header)
-    return header["sync"], start.tell(), BlockPrinter(plain.getvalue(), schema)
+    return header, start.tell()
 
 
 def _blocks(file: BinaryIO, start: int, split: Split, max_record: int) -> bytes:

@@ -1,156 +1,130 @@
-"""Avro data as Java's GenericData prints them, which is nearly JSON. A helper process imports this, so it is light."""
+"""Avro data as Java's GenericData prints them, which is nearly JSON, a column at a time."""
 
-import io
 import re
-import struct
 from collections.abc import Callable
-from functools import cached_property, partial
-from json.encoder import encode_basestring
-from operator import call
+from itertools import chain, compress
+from operator import itemgetter
 from typing import Any
 
-import fastavro
+import numpy as np
+from numpy.typing import NDArray
 
-# Java reads each datum into the objects of the one before, and a map's order depends on the size that it once
-# had. So a printer serves one place in the datum, and is made anew whenever Java would make the object anew.
-Printer = Callable[[Any], str]
-Maker = Callable[[], Printer]
+from streamkit.formats.avro_schema import Shape, branch_of
+from streamkit.shuffle.java_text import java_strings
+from streamkit.shuffle.numbers import format_floats, format_longs
+from streamkit.shuffle.strings import Ints, Spans, Strings, as_bytes, join, offsets_of, overlay, stack
 
-_UNLIKE_JSON = re.compile("\\\\(?:u(....)|.)|([\x7f-\x9f\u2000-\u20ff])")
+Column = list[Any]
 
-
-class BlockPrinter:
-    """Turns a file's blocks, taken in order, into the text of each datum. `header` is the start of that file."""
-
-    def __init__(self, header: bytes, schema: Any) -> None:
-        self._header = header
-        self._schema = schema
-
-    @cached_property
-    def _print(self) -> Printer:
-        return _Makers().of(fastavro.parse_schema(self._schema))()
-
-    def __call__(self, blocks: bytes) -> list[bytes]:
-        file, to_text = io.BytesIO(self._header + blocks), self._print
-        data = fastavro.reader(file, return_record_name=True, handle_unicode_errors="replace")
-        return [datum if type(datum) is bytes else _with_javas_escapes(to_text(datum)) for datum in data]
+_ESCAPED = re.compile('[\0-\x1f"\\\\\x7f-\x9f\u2000-\u20ff]')
+_SHORT_ESCAPES = dict(zip('"\\\b\f\n\r\t', '"\\bfnrt', strict=True))
 
 
-def _with_javas_escapes(json: str) -> bytes:
-    may_differ = "\\" in json or "\x7f" in json or not json.isascii()
-    return (_UNLIKE_JSON.sub(_escape, json) if may_differ else json).encode()
+def datums_as_text(shape: Shape, data: Column) -> Spans:
+    """A whole datum that is bytes stays as it is."""
+    if shape.kind == "union":
+        return _union(shape, data, datums_as_text)
+    return Strings.of(data).spans if shape.kind == "bytes" else _text(shape, data)
+
+
+def _text(shape: Shape, values: Column) -> Spans:
+    return _PRINTERS[shape.kind](shape, values) if values else Strings.of([]).spans
+
+
+def _record(shape: Shape, records: Column) -> Spans:
+    pieces: list[Spans | bytes] = []
+    for name, part in shape.parts.items():
+        label = f'{", " * bool(pieces)}"{_ESCAPED.sub(_escape, str(name))}": '
+        pieces += [label.encode(), _text(part, list(map(itemgetter(name), records)))]
+    return join(Spans.repeated(b"{", len(records)), *pieces, b"}").spans
+
+
+def _union(shape: Shape, values: Column, text: Callable[[Shape, Column], Spans] = _text) -> Spans:
+    branches: list[object] = list(map(type, values))
+    if tuple in branches:
+        branches, values = map(list, zip(*map(branch_of, values), strict=True))
+    number_of = {branch: number for number, branch in enumerate(shape.parts)}
+    numbers = np.fromiter(map(number_of.__getitem__, branches), np.int16, len(branches))
+    columns = [text(part, list(compress(values, (numbers == n).data))) for n, part in enumerate(shape.parts.values())]
+    rows = np.empty(len(values), np.intp)
+    rows[numbers.argsort(kind="stable")] = np.arange(len(values))
+    return stack(columns).spans.pick(rows)
+
+
+def _array(shape: Shape, arrays: Column) -> Spans:
+    return _listed(b"[", _text(shape.parts[None], list(chain.from_iterable(arrays))), arrays, b"]")
+
+
+def _map(shape: Shape, maps: Column) -> Spans:
+    values = _text(shape.parts[None], list(chain.from_iterable(map(dict.values, maps))))
+    keys = _string(shape, list(chain.from_iterable(maps)))
+    return _listed(b"{", join(keys, b": ", values).spans, maps, b"}")
+
+
+def _fixed(_: Shape, values: Column) -> Spans:
+    return _listed(b"[", format_longs(as_bytes(b"".join(values)).view(np.int8)), values, b"]")
+
+
+def _listed(opening: bytes, items: Spans, holders: Column, closing: bytes) -> Spans:
+    """Each holder has as many of the items as its length."""
+    data, offsets = join(items, b", ")
+    bounds = offsets.take(offsets_of(np.fromiter(map(len, holders), np.int32, len(holders))))
+    inner = Spans(data, bounds[:-1], np.maximum(np.diff(bounds) - 2, 0))
+    return join(Spans.repeated(opening, inner.size), inner, closing).spans
+
+
+def _numbers(values: NDArray[np.floating[Any]]) -> Spans:
+    texts = format_floats(values)
+    odd = np.flatnonzero(~np.isfinite(values))
+    return overlay(texts, odd, _in_quotes(texts.pick(odd)))
+
+
+def _string(shape: Shape, strings: Column) -> Spans:
+    return _utf8(shape, list(map(str.encode, strings)))
+
+
+def _utf8(_: Shape, strings: Column) -> Spans:
+    texts = java_strings(Strings.of(strings).spans)
+    rows = _rows_to_escape(texts)
+    escaped = [_ESCAPED.sub(_escape, text.decode()).encode() for text in texts.pick(rows).pack().to_arrow().to_pylist()]
+    return _in_quotes(overlay(texts, rows, Strings.of(escaped).spans))
+
+
+def _rows_to_escape(texts: Spans) -> Ints:
+    """Those with a byte at which an escaped character may start. The texts lie in order."""
+    is_suspect = texts.data < 0x20
+    for byte in b'"\\\x7f\xc2\xe2':
+        is_suspect |= texts.data == byte
+    positions = np.flatnonzero(is_suspect)
+    return np.flatnonzero(positions.searchsorted(texts.starts + texts.lengths) > positions.searchsorted(texts.starts))
 
 
 def _escape(match: re.Match[str]) -> str:
-    return f"\\u{ord(match[2]):04X}" if match[2] else f"\\u{match[1].upper()}" if match[1] else match[0]
+    return "\\" + (_SHORT_ESCAPES.get(match[0]) or f"u{ord(match[0]):04X}")
 
 
-def _number(value: float, dtype: str = "f8") -> str:
-    if not value or (dtype == "f8" and 1e-3 <= abs(value) < 1e7):
-        return repr(value)
-    from streamkit.shuffle.numbers import java_float
-
-    text = java_float(value, dtype)
-    return text if text[-1].isdigit() else f'"{text}"'
+def _in_quotes(texts: Spans) -> Spans:
+    return join(Spans.repeated(b'"', texts.size), texts, b'"').spans
 
 
-_PRIMITIVES: dict[str, tuple[type, Printer]] = {
-    "null": (type(None), {None: "null"}.__getitem__),
-    "boolean": (bool, ("false", "true").__getitem__),
-    "int": (int, repr),
-    "long": (int, repr),
-    "float": (float, lambda value: _number(value, "f4")),
-    "double": (float, _number),
-    "string": (str, encode_basestring),
-    "enum": (str, encode_basestring),
-    "bytes": (bytes, lambda value: encode_basestring(value.decode("latin-1"))),
-    "fixed": (bytes, lambda value: str(list(struct.unpack(f"{len(value)}b", value)))),
+def _integers(_: Shape, values: Column) -> Spans:
+    return format_longs(np.fromiter(values, np.int64, len(values)))
+
+
+_PRINTERS: dict[str, Callable[[Shape, Column], Spans]] = {
+    "null": lambda _, values: Spans.repeated(b"null", len(values)),
+    "boolean": lambda _, values: Strings.of([b"false", b"true"]).spans.pick(np.array(values, np.intp)),
+    "int": _integers,
+    "long": _integers,
+    "float": lambda _, values: _numbers(as_bytes(b"".join(values)).view("<f4")),
+    "double": lambda _, values: _numbers(np.fromiter(values, np.float64, len(values))),
+    "utf8": _utf8,
+    "string": _string,
+    "enum": _string,
+    "bytes": lambda shape, values: _string(shape, [value.decode("latin-1") for value in values]),
+    "fixed": _fixed,
+    "array": _array,
+    "map": _map,
+    "record": _record,
+    "union": _union,
 }
-
-
-class _Makers:
-    """For a schema that fastavro has parsed, read with the names of records in unions."""
-
-    def __init__(self) -> None:
-        self._named: dict[str, tuple[type, Maker]] = {}
-
-    def of(self, schema: Any) -> Maker:
-        return self._typed(schema)[1]
-
-    def _typed(self, schema: Any) -> tuple[type, Maker]:
-        """The Python type of the schema's data, by which a union tells them apart, and the maker of their printers."""
-        if isinstance(schema, str) and schema in _PRIMITIVES:
-            python_type, printer = _PRIMITIVES[schema]
-            return python_type, lambda: printer
-        if isinstance(schema, str):
-            return self._named[schema]
-        if isinstance(schema, list):
-            return object, partial(self._union, dict(map(self._typed, schema)))
-        kind = schema["type"]
-        if kind in ("record", "error"):
-            return self._record(schema)
-        if kind == "array":
-            return list, partial(_array, self.of(schema["items"]))
-        if kind == "map":
-            return dict, partial(_map, self.of(schema["values"]))
-        if "name" in schema:
-            self._named[schema["name"]] = self._typed(kind)
-        return self._typed(kind)
-
-    def _record(self, schema: dict[str, Any]) -> tuple[type, Maker]:
-        labels = (encode_basestring(field["name"]).replace("%", "%%") for field in schema["fields"])
-        template = "{" + ", ".join(f"{label}: %s" for label in labels) + "}"
-
-        def make() -> Printer:
-            printers = [make_field() for make_field in makers]
-            return lambda record: template % tuple(map(call, printers, record.values()))
-
-        self._named[schema["name"]] = tuple, make  # before its fields, which may refer to it
-        makers = [self.of(field["type"]) for field in schema["fields"]]
-        return tuple, make
-
-    def _union(self, by_type: dict[type, Maker]) -> Printer:
-        last_branch: object = None
-        printer: Printer = repr
-
-        def print_branch(value: Any) -> str:
-            nonlocal last_branch, printer
-            branch, value = value if type(value) is tuple else (type(value), value)
-            if branch != last_branch:
-                last_branch, printer = branch, (by_type.get(branch) or self._named[branch][1])()
-            return printer(value)
-
-        return print_branch
-
-
-def _array(make_item: Maker) -> Printer:
-    printers: list[Printer] = []
-
-    def print_array(items: list[Any]) -> str:
-        while len(printers) < len(items):
-            printers.append(make_item())
-        return "[" + ", ".join(map(call, printers, items)) + "]"
-
-    return print_array
-
-
-def _map(make_value: Maker) -> Printer:
-    """In the order of a HashMap with Utf8 keys."""
-    buckets = 0
-
-    def print_map(items: dict[str, Any]) -> str:
-        nonlocal buckets
-        buckets = buckets or 1 << max(len(items) - 1, 0).bit_length()
-        while len(items) > 0.75 * buckets:
-            buckets *= 2
-        keys = sorted(items, key=lambda key: _spread_hash(key) % buckets)
-        return "{" + ", ".join([f"{encode_basestring(key)}: {make_value()(items[key])}" for key in keys]) + "}"
-
-    return print_map
-
-
-def _spread_hash(key: str) -> int:
-    code = 0
-    for byte in memoryview(key.encode()).cast("b"):
-        code = (31 * code + byte) & 0xFFFFFFFF
-    return code ^ code >> 16

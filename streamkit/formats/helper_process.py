@@ -1,5 +1,6 @@
 """Calling a function in a process of its own, for work that would hold the GIL for every record."""
 
+import gc
 import os
 import pickle
 import subprocess
@@ -9,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import IO, TypeVar
 
 from streamkit.errors import StreamkitError
+from streamkit.tuning import tune_this_process
 
 A = TypeVar("A")
 R = TypeVar("R")
@@ -22,7 +24,7 @@ def in_helper_process(function: Callable[[A], R]) -> Iterator[Callable[[A], R]]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         start_new_session=True,
     )
     requests, answers = process.stdin, process.stdout
@@ -67,4 +69,6 @@ def _serve(requests: IO[bytes], answers: IO[bytes]) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # records make many objects and no cycles
+    tune_this_process()
     _serve(sys.stdin.buffer, sys.stdout.buffer)

@@ -4,6 +4,7 @@ import random
 
 from streamkit.job import classes
 from tests.containers import AVRO_SCHEMA, IO, SAMPLES, avro_file, avro_row, sequence_file, text
+from tests.live.random_avro import schema_and_rows
 
 LIB = classes.LIB
 ATOMS = [
@@ -125,7 +126,7 @@ def _sequence_input(chance):
 
 
 def _avro_input(chance):
-    schema, rows = chance.choice([(AVRO_SCHEMA, [avro_row(chance) for _ in range(8)])] * 3 + [("string", ["a\tb"])])
+    schema, rows = chance.choice([(AVRO_SCHEMA, [avro_row(chance) for _ in range(8)]), *[schema_and_rows(chance)] * 3])
     flags = ["-inputformat", classes.AVRO_INPUT, "-mapper", "cat", "-reducer", "NONE"]
     return (
         avro_file(schema, rows, chance.choice(["null", "deflate"])),
