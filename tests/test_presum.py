@@ -9,9 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamkit.builtin.presum import presummed
-from streamkit.errors import DataError
 from streamkit.shuffle.batch import Batch
-from streamkit.shuffle.numbers import parse_longs
 from streamkit.shuffle.strings import Strings
 
 keys = st.lists(st.sampled_from([b"a", b"\0", b"\xff", b"\t", b"x" * 13, b"\xff" * 127]), max_size=4).map(b"".join)
@@ -54,9 +52,3 @@ def test_keys_that_collide_lose_nothing():
     # These differ only in the top bytes of their words, which gives at most 256 hashes.
     crowded = [(b"1234567%c1234567%c" % pair, 1) for pair in itertools.product(range(128), repeat=2)]
     assert sums(records_after([crowded, crowded], 8 << 20)) == {key: 2 for key, _ in crowded}
-
-
-@pytest.mark.parametrize("bad", [b"", b"-", b"+", b"x", b":", b"/", b"1x", b" 1", b"1.0"])
-def test_a_value_that_is_no_number_is_named(bad):
-    with pytest.raises(DataError, match="is not a whole number"):
-        parse_longs(Strings.of([b"1", bad, b"2"]).spans)

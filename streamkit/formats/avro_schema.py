@@ -1,11 +1,12 @@
 """An Avro schema as a graph of shapes, and another schema with the same encoding under which fastavro reads it.
 
-That one has no logical types, since Hadoop prints dates and decimals as they are stored. Its strings are bytes,
-which decode faster. Its floats are named, so that a union can tell them from doubles. Its names have no namespaces.
+That one has no logical types, since Hadoop prints dates and decimals as they are stored, and no namespaces. Its
+strings are bytes, which decode faster. A union's branches can be told apart by their names or Python types.
 """
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ _READ_AS: dict[str, type] = {
     "boolean": bool,
     "int": int,
     "long": int,
+    "float": float,
     "double": float,
     "string": str,
     "bytes": bytes,
@@ -26,7 +28,7 @@ _READ_AS: dict[str, type] = {
 
 @dataclass(eq=False)
 class Shape:
-    kind: str  # Avro's name of the type, or "union", or "utf8" for a string that is read as bytes
+    kind: str  # Avro's name of the type, or "union"; "raw string" and "raw float" are read as bytes
     # A record's are by field name, a union's by `branch_of` their data, and an array or a map has one under None.
     parts: dict[object, Shape] = field(default_factory=dict)
 
@@ -42,24 +44,24 @@ def shape_and_stand_in(schema: Any) -> tuple[Shape, Any]:
 
 class _Translator:
     def __init__(self) -> None:
-        self._named: dict[str, tuple[Shape, str]] = {}
+        self._named: dict[object, tuple[Shape, str]] = {}
 
-    def translate(self, schema: Any, bytes_are_taken: bool = False) -> tuple[Shape, Any]:
+    def translate(self, schema: Any, other_branches: Collection[str] = ()) -> tuple[Shape, Any]:
         if isinstance(schema, list):
             return self._union(schema)
         kind = _kind(schema)
-        if kind in self._named and (kind == "float" or isinstance(schema, str)):
-            return self._named[kind]
-        if kind == "float":
-            return self._definition(Shape(kind), {"type": "fixed", "name": kind, "size": 4})
-        if kind == "string" and not bytes_are_taken:
-            return Shape("utf8"), "bytes"
+        if kind == "float" and "double" in other_branches:
+            return self._definition(Shape("raw float"), {"type": "fixed", "name": object(), "size": 4})
+        if kind == "string" and "bytes" not in other_branches:
+            return Shape("raw string"), "bytes"
         if kind in ("array", "map"):
             key = "items" if kind == "array" else "values"
             part, stand_in = self.translate(schema[key])
             return Shape(kind, {None: part}), {"type": kind, key: stand_in}
         if kind in _READ_AS:
             return Shape(kind), kind
+        if isinstance(schema, str):
+            return self._named[schema]
         kind = kind.replace("error", "record")
         return self._definition(Shape(kind), schema | {"type": kind})
 
@@ -76,7 +78,7 @@ class _Translator:
     def _union(self, branches: list[Any]) -> tuple[Shape, Any]:
         shape, stand_ins = Shape("union"), []
         for branch in branches:
-            part, stand_in = self.translate(branch, bytes_are_taken="bytes" in map(_kind, branches))
+            part, stand_in = self.translate(branch, list(map(_kind, branches)))
             kind = _kind(stand_in)
             shape.parts[_READ_AS.get(kind) or (kind if isinstance(stand_in, str) else stand_in["name"])] = part
             stand_ins.append(stand_in)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from streamkit.formats.avro_schema import Shape, branch_of
 from streamkit.shuffle.java_text import java_strings
 from streamkit.shuffle.numbers import format_floats, format_longs
-from streamkit.shuffle.strings import Ints, Spans, Strings, as_bytes, join, offsets_of, overlay, stack
+from streamkit.shuffle.strings import Bytes, Spans, Strings, as_bytes, join, offsets_of, overlay, stack
 
 Column = list[Any]
 
@@ -84,19 +84,22 @@ def _string(shape: Shape, strings: Column) -> Spans:
 
 
 def _utf8(_: Shape, strings: Column) -> Spans:
-    texts = java_strings(Strings.of(strings).spans)
-    rows = _rows_to_escape(texts)
-    escaped = [_ESCAPED.sub(_escape, text.decode()).encode() for text in texts.pick(rows).pack().to_arrow().to_pylist()]
-    return _in_quotes(overlay(texts, rows, Strings.of(escaped).spans))
+    texts = java_strings(Strings.of(strings).spans).pack()
+    # The backslash goes first, since the other escapes bring their own.
+    for character in sorted(_suspects(texts.data), key="\\".__ne__):
+        if match := _ESCAPED.match(character):
+            texts = texts.replace(character.encode(), _escape(match).encode())
+    return _in_quotes(texts.spans)
 
 
-def _rows_to_escape(texts: Spans) -> Ints:
-    """Those with a byte at which an escaped character may start. The texts lie in order."""
-    is_suspect = texts.data < 0x20
+def _suspects(text: Bytes) -> set[str]:
+    """The characters in valid UTF-8 that start with the same byte as one that is escaped."""
+    is_suspect = text < 0x20
     for byte in b'"\\\x7f\xc2\xe2':
-        is_suspect |= texts.data == byte
-    positions = np.flatnonzero(is_suspect)
-    return np.flatnonzero(positions.searchsorted(texts.starts + texts.lengths) > positions.searchsorted(texts.starts))
+        is_suspect |= text == byte
+    starts = np.flatnonzero(is_suspect)
+    first_bytes = text.take(starts)
+    return set(Spans(text, starts, 1 + (first_bytes > 0x7F) + (first_bytes > 0xDF)).pack().data.tobytes().decode())
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -116,9 +119,10 @@ _PRINTERS: dict[str, Callable[[Shape, Column], Spans]] = {
     "boolean": lambda _, values: Strings.of([b"false", b"true"]).spans.pick(np.array(values, np.intp)),
     "int": _integers,
     "long": _integers,
-    "float": lambda _, values: _numbers(as_bytes(b"".join(values)).view("<f4")),
+    "float": lambda _, values: _numbers(np.fromiter(values, np.float32, len(values))),
+    "raw float": lambda _, values: _numbers(as_bytes(b"".join(values)).view("<f4")),
     "double": lambda _, values: _numbers(np.fromiter(values, np.float64, len(values))),
-    "utf8": _utf8,
+    "raw string": _utf8,
     "string": _string,
     "enum": _string,
     "bytes": lambda shape, values: _string(shape, [value.decode("latin-1") for value in values]),

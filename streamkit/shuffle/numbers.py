@@ -54,19 +54,38 @@ def format_floats(values: NDArray[np.floating[Any]]) -> Spans:
     with np.errstate(invalid="ignore"):
         is_plain = (values == 0) | ((np.abs(values) >= values.dtype.type(1e-3)) & (np.abs(values) < 1e7))
         fraction = Spans.repeated(b".0", len(values))._replace(lengths=2 * (values == np.floor(values)))
-    others = np.flatnonzero(~is_plain)
-    with_exponents = Strings.of([java_float(value, values.dtype).encode() for value in values.take(others)])
-    return overlay(join(_formatted(values).spans, fraction).spans, others, with_exponents.spans)
+    texts = _formatted(values).spans
+    result = join(texts, fraction).spans
+    if len(rows := np.flatnonzero(~is_plain & np.isfinite(values))):
+        result = overlay(result, rows, _with_exponents(texts.pick(rows)))
+    rows = np.flatnonzero(~np.isfinite(values))
+    kinds = 1 + np.isposinf(values[rows]).astype(np.intp) - np.isneginf(values[rows])
+    return overlay(result, rows, Strings.of([b"-Infinity", b"NaN", b"Infinity"]).spans.pick(kinds))
 
 
-def java_float(number: float, dtype: Any) -> str:
-    value = np.dtype(dtype).type(number)
-    if not np.isfinite(value):
-        return "NaN" if np.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    if not value or type(value)(1e-3) <= abs(value) < 1e7:
-        return np.format_float_positional(value, trim="0")
-    digits, _, exponent = np.format_float_scientific(value, trim="0").partition("e")
-    return f"{digits}E{int(exponent)}"
+def _with_exponents(texts: Spans) -> Spans:
+    """Arrow's text of numbers other than zero, such as -0.00012 or 1e+30, as -1.2E-4 or 1.0E30."""
+    data, starts, lengths = texts
+    signs = texts._replace(lengths=(data.take(starts) == ord("-")).astype(np.int32))
+    packed = texts.pack()
+    e_at, point_at = _find(packed, b"e"), _find(packed, b".")
+    padded = Spans(data, starts + signs.lengths, e_at - signs.lengths).pack().replace(b".", b"")
+    significant = padded.strip_left("0")
+    exponents = np.minimum(point_at, e_at) - signs.lengths - 1 - (padded.lengths - significant.lengths)
+    given = np.flatnonzero(e_at < lengths)
+    exponents[given] += parse_longs(Spans(data, starts + e_at + 1, lengths - e_at - 1).pick(given))
+    digits = significant.strip_right("0").spans
+    first = digits._replace(lengths=np.ones_like(digits.lengths))
+    rest = Spans(digits.data, digits.starts + 1, digits.lengths - 1)
+    point = Spans.repeated(b".0", texts.size)._replace(lengths=1 + (rest.lengths == 0))
+    return join(signs, first, point, rest, b"E", format_longs(exponents)).spans
+
+
+def _find(texts: Strings, part: bytes) -> Ints:
+    """Where it first starts in each, or else the end."""
+    found = kernels.call_function("find_substring", [texts.to_arrow()], kernels.MatchSubstringOptions(part))
+    positions = column_values(found, np.int32)
+    return np.where(positions < 0, texts.lengths, positions)
 
 
 def _formatted(values: NDArray[Any]) -> Strings:
