@@ -1,7 +1,7 @@
 """The split size of a job folder's step. It follows from the input alone, so results do not depend on the machine."""
 
 from collections.abc import Sequence
-from math import ceil, isqrt
+from math import ceil, log2
 
 from streamkit.units import MIB
 
@@ -14,9 +14,10 @@ _WHOLE_FILES = 1 << 50
 
 
 def split_properties(sizes: Sequence[int], keep_order: bool) -> dict[str, str]:
-    """10 maps for 100 MB, and 31 for 1 GB."""
+    """8 maps for 100 MB, and 32 for 1 GB. A power of two leaves most machines no core idle in the last round."""
     total = sum(sizes)
-    size = min(max(isqrt(total * MIB), MIB), _LARGEST)
+    maps = 2 ** max(round(log2(max(total, 1) / MIB) / 2), 1)
+    size = min(max(ceil(total / maps), MIB), _LARGEST)
     if (largest := max(sizes, default=0)) > size:
         size = ceil(largest / ceil(largest / size))  # in equal parts
     # Hadoop adds a short end to a file's last split, and then numbers that one first for being the largest.
