@@ -1,32 +1,35 @@
 #!/usr/bin/env python3
-"""Print `word<TAB>count` for the words on stdin."""
+"""Print `word<TAB>count` for the words on stdin. Adding up here, before the shuffle, leaves far fewer lines to sort."""
 
+import io
 import sys
 from collections import Counter
+from itertools import chain, islice
 
 # The blanks at which Hadoop's own WordCount cuts.
-BLANKS_TO_SPACES = bytes.maketrans(b"\t\n\r\f", b"    ")
+BLANKS_TO_NEWLINES = bytes.maketrans(b" \t\r\f", b"\n\n\n\n")
 BOM = b"\xef\xbb\xbf"
 
 
-def flush(counts):
-    del counts[""]
-    sys.stdout.buffer.write("".join([f"{word}\t{count}\n" for word, count in counts.items()]).encode("latin-1"))
-    counts.clear()
+def piles_of(blocks):
+    """A file of words, one to a line, for each first byte. A pile has few enough to be counted in the CPU's cache."""
+    piles = [io.BytesIO() for _ in range(256)]
+    add_to = [pile.write for pile in piles]
+    for block in blocks:
+        for word in io.BytesIO(block.translate(BLANKS_TO_NEWLINES) + b"\n"):
+            add_to[word[0]](word)
+    del piles[ord("\n")]  # empty lines
+    return piles
 
 
 def main():
-    # Adding up here, before the shuffle, leaves far fewer lines to sort.
-    counts = Counter()
-    stdin = sys.stdin.buffer
-    block = stdin.read(len(BOM)).replace(BOM, b"") + stdin.readline()
-    while block:
-        # Latin-1 gives each byte a character, so any text passes unchanged, and strings count faster.
-        counts.update(block.translate(BLANKS_TO_SPACES).decode("latin-1").split(" "))
-        if len(counts) > 500000:
-            flush(counts)
-        block = stdin.read(4096) + stdin.readline()
-    flush(counts)
+    stdin, stdout = sys.stdin.buffer, sys.stdout.buffer
+    first_line = stdin.read(len(BOM)).replace(BOM, b"") + stdin.readline()
+    blocks = chain([first_line], iter(lambda: stdin.read(1 << 16) + stdin.readline(), b""))
+    for block in blocks:
+        for pile in piles_of(chain([block], islice(blocks, 500))):  # about 32 MB at a time
+            pile.seek(0)
+            stdout.write(b"".join([b"%s\t%d\n" % (word[:-1], count) for word, count in Counter(pile).items()]))
 
 
 if __name__ == "__main__":
