@@ -76,6 +76,7 @@ WORKLOADS = [
     ),
     *out_and_in("Avro", "", "-outputformat org.apache.avro.mapred.AvroTextOutputFormat", FROM_AVRO),
     both("Avro records of five fields, read", f"{COPY} {FROM_AVRO}", source="rows.avro"),
+    both("Avro records with a map, read", f"{COPY} {FROM_AVRO}", source="maps.avro"),
     *out_and_in("snappy", compressed("Snappy")),
     *out_and_in("lz4", compressed("Lz4")),
     both("bzip2, read", COPY, made_by=streaming(COPY, compressed("BZip2"))),

@@ -46,27 +46,26 @@ def clicks() -> Chunks:
         yield b"".join(b"user%07d\t%d\t/page/%d\n" % tuple(row) for row in columns.tolist())
 
 
-def avro_rows() -> Chunks:
-    """About 100 MB of records with five fields, one of them optional."""
+def avro_records(types: dict[str, object], row: Callable[[random.Random], tuple[object, ...]]) -> Chunks:
+    """A million records, each an id and then fields of these types."""
     import fastavro
 
-    types = {"id": "long", "user": "string", "price": "double", "coupon": ["null", "string"], "note": "string"}
-    schema = {"type": "record", "name": "Sale", "fields": [{"name": n, "type": t} for n, t in types.items()]}
+    types = {"id": "long"} | types
+    schema = {"type": "record", "name": "Row", "fields": [{"name": n, "type": t} for n, t in types.items()]}
     chance, file = random.Random(5), io.BytesIO()
-    rows = (
-        (
-            number,
-            f"user{chance.randrange(10**6)}",
-            chance.randrange(10**5) / 100,
-            chance.choice([None, "SPRING"]),
-            chance.randbytes(chance.randrange(20, 50)).hex(),
-        )
-        for number in range(1_000_000)
-    )
-    fastavro.writer(
-        file, schema, (dict(zip(types, row, strict=True)) for row in rows), sync_marker=chance.randbytes(16)
-    )
+    rows = (dict(zip(types, (number, *row(chance)), strict=True)) for number in range(1_000_000))
+    fastavro.writer(file, schema, rows, sync_marker=chance.randbytes(16))
     yield file.getvalue()
+
+
+def _sale(chance: random.Random) -> tuple[object, ...]:
+    user, price = f"user{chance.randrange(10**6)}", chance.randrange(10**5) / 100
+    return user, price, chance.choice([None, "SPRING"]), chance.randbytes(chance.randrange(20, 50)).hex()
+
+
+def _event(chance: random.Random) -> tuple[object, ...]:
+    names = chance.sample(range(30), chance.randint(2, 8))
+    return ({f"tag{name}": chance.randbytes(chance.randint(2, 10)).hex() for name in names},)
 
 
 def shaped(line: Callable[[random.Random, int], bytes], megabytes: int = 150) -> Chunks:
@@ -112,7 +111,10 @@ INPUTS: dict[str, Callable[[], Chunks]] = {name: partial(shaped, line) for name,
     "records-5g": partial(records, 5000),
     "records-5g-hot": partial(records, 5000, hot_share=0.5),
     "clicks": clicks,
-    "rows.avro": avro_rows,
+    "rows.avro": partial(
+        avro_records, {"user": "string", "price": "double", "coupon": ["null", "string"], "note": "string"}, _sale
+    ),
+    "maps.avro": partial(avro_records, {"tags": {"type": "map", "values": "string"}}, _event),
     "xml": partial(
         shaped, lambda chance, n: b"<p><id>%d</id><t>%s</t></p>\n" % (n, b"word " * chance.randrange(40)), 100
     ),
