@@ -26,7 +26,7 @@ from streamkit.formats.sequence_input import read_sequence_file
 from streamkit.formats.splits import Split
 from streamkit.job.conf import Conf
 from streamkit.job.formats import CODECS
-from tests.containers import AVRO_SCHEMA, IO, SAMPLES, avro_file, avro_row, sequence_file, text
+from tests.containers import AVRO_SCHEMA, IO, SAMPLES, SYNC, avro_file, avro_row, sequence_file, text
 from tests.support import parts, shell, streaming, streamkit, write
 
 KINDS = ["NONE", "RECORD", "BLOCK"]
@@ -197,6 +197,21 @@ def test_a_large_avro_file_is_read_whole_and_its_damage_is_named():
     assert rows == [b'{"text": "%d\\u001F\\\\u001f\\"%s"}' % (n, b"x" * 1000) for n in range(3000)]
     with pytest.raises(DataError, match=r"in.avro is not a valid Avro file, at byte 2\d{6}"):
         list(text_of(saved(data[:-5] + b"wrong", "in.avro")))
+
+
+def test_an_avro_map_keeps_the_order_of_its_largest_size_until_java_makes_it_anew():
+    small = {"a": "x" * 1000, "h": ""}  # in buckets 1 and 0 of 4, or 1 and 8 of 32
+    rows = [small, dict.fromkeys("bcdefgijklmno", ""), *[small] * 3000, None, small]
+    data = avro_file(["null", {"type": "map", "values": "string"}], rows)
+    first_keys = [line[2:3] for line in b"".join(text_of(saved(data, "in.avro"))).splitlines()]
+    assert [first_keys[0], *first_keys[2:-2], first_keys[-1]] == [b"h", *[b"a"] * 3000, b"h"]
+
+
+def test_deeply_nested_avro_data_is_refused_and_not_called_damaged():
+    schema = {"type": "record", "name": "Link", "fields": [{"name": "next", "type": ["null", "Link"]}]}
+    links = avro_file(schema, []) + b"\2\xd2\x0f" + b"\2" * 1000 + b"\0" + SYNC  # one datum, of 1,001 bytes
+    with pytest.raises(DataError, match=r"in.avro has Avro data nested too deeply"):
+        list(text_of(saved(links, "in.avro")))
 
 
 def test_a_helper_process_that_dies_is_an_error():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, BinaryIO
 
-from streamkit.errors import StreamkitError, UsageError
+from streamkit.errors import DataError, StreamkitError, UsageError
 from streamkit.formats.codecs import output_codec
 from streamkit.formats.containers import AVRO_MAGIC, avro_skips
 from streamkit.formats.helper_process import in_helper_process
@@ -53,7 +53,7 @@ class _BlockPrinter:
 
     def __init__(self, header: dict[str, Any]) -> None:
         self._shape, stand_in = shape_and_stand_in(json.loads(header["meta"]["avro.schema"]))
-        self._map_order = MapOrder(self._shape)
+        self._map_order = MapOrder()
         self._header = io.BytesIO()
         meta = header["meta"] | {"avro.schema": json.dumps(stand_in).encode()}
         fastavro.schemaless_writer(self._header, _HEADER, header | {"meta": meta})
@@ -61,8 +61,7 @@ class _BlockPrinter:
     def __call__(self, blocks: bytes) -> Spans:
         file = io.BytesIO(self._header.getvalue() + blocks)
         data = list(fastavro.reader(file, return_named_type=True, handle_unicode_errors="replace"))
-        self._map_order.arrange(data)
-        return datums_as_text(self._shape, data)
+        return datums_as_text(self._shape, data, self._map_order.start_block(len(data)))
 
 
 def _read(split: Split, reading: Reading) -> Iterator[Records]:
@@ -87,6 +86,11 @@ def _as_damage(split: Split, position: int) -> Iterator[None]:
         yield
     except StreamkitError:
         raise
+    except RecursionError:
+        raise DataError(
+            f"{split.file.path} has Avro data nested too deeply for streamkit, near byte {position}. "
+            "Run this job on a real Hadoop with `mapred streaming`."
+        ) from None
     except Exception as fault:  # fastavro raises every kind on damaged data
         raise corrupt(split.file.path, "Avro file", position, str(fault) or "it ends too early") from None
 

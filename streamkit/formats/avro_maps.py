@@ -1,76 +1,80 @@
-"""Putting the keys of Avro maps in the order of Java's HashMap.
+"""Putting the keys of Avro maps in the order of Java's HashMap, a column at a time.
 
-Java reads each datum into the objects of the one before, and a map's order depends on the size that it once had.
-So each place in the datum has a memory, which is wiped whenever Java would make its object anew.
+Java reads each datum into the objects of the one before, and a map's order depends on the largest size that it has
+had. So a map remembers that size for as long as one datum after another has a map in the same place.
 """
 
-from functools import lru_cache
-from typing import Any
+from __future__ import annotations
 
-from streamkit.formats.avro_schema import Shape, branch_of
+from typing import NamedTuple
 
-Place = dict[object, Any]  # the places within it by field name, and these:
-_BRANCH, _BUCKETS, _ITEMS = range(3)
+import numpy as np
+from numpy.typing import NDArray
+
+from streamkit.shuffle.partition import text_hashes
+from streamkit.shuffle.strings import Flags, Ints, Spans, offsets_of
+
+_MOST_KEYS = 0.75 * 2.0 ** np.arange(32)  # in a table of 2**n buckets
+_NO_DATUM = -2  # follows none, and none follows it
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Places(NamedTuple):
+    """Where each value of a column lies."""
+
+    datums: Ints  # the number of its datum in the block
+    paths: NDArray[np.uint64]  # a hash of the fields, branches and array indexes that lead to it
+    order: MapOrder
+
+    def part(self, number: int | Ints) -> Places:
+        return self._replace(paths=(self.paths + np.asarray(number + 1, np.uint64)) * _MIXER)
+
+    def pick(self, rows: Ints | Flags) -> Places:
+        return self._replace(datums=self.datums[rows], paths=self.paths[rows])
+
+    def of_items(self, lengths: Ints) -> Places:
+        arrays = np.repeat(np.arange(len(lengths)), lengths)
+        return self.pick(arrays).part(np.arange(len(arrays)) - offsets_of(lengths).take(arrays))
+
+    def of_map_values(self, count: int) -> Places:
+        """Java always makes these anew."""
+        return self._replace(datums=np.full(count, _NO_DATUM), paths=np.zeros(count, np.uint64))
 
 
 class MapOrder:
-    def __init__(self, shape: Shape) -> None:
-        self._shape = shape
-        self._top: Place = {}
-        self._with_maps = {each for each in _within(shape) if any(part.kind == "map" for part in _within(each))}
+    """For the blocks of one split, taken in order."""
 
-    def arrange(self, data: list[Any]) -> None:
-        """Reorder the maps of a split's next datums, in place."""
-        for datum in data if self._with_maps else ():
-            self._visit(self._shape, datum, self._top)
+    def __init__(self) -> None:
+        self._last_datum = 0
+        # By path, the bits of each table in the last datum of the block before, and of this one.
+        self._before: dict[int, int] = {}
+        self._after: dict[int, int] = {}
 
-    def _visit(self, shape: Shape, value: Any, place: Place) -> None:
-        if shape.kind == "union":
-            branch, value = branch_of(value)
-            if place.get(_BRANCH) != branch:
-                place.clear()
-                place[_BRANCH] = branch
-            shape = shape.parts[branch]
-        if shape.kind == "map":
-            _arrange_map(value, place)
-        places: list[Place]
-        for name, part in shape.parts.items():
-            if part not in self._with_maps:
-                continue
-            if shape.kind == "map":
-                items, places = value.values(), [{} for _ in value]
-            elif shape.kind == "array":
-                items = value
-                place[_ITEMS] = places = [*place.get(_ITEMS, ()), *({} for _ in value)][: len(value)]
-            else:
-                items, places = [value[name]], [place.setdefault(name, {})]
-            for item, its_place in zip(items, places, strict=True):
-                self._visit(part, item, its_place)
+    def start_block(self, datums: int) -> Places:
+        if datums:
+            self._last_datum, self._before, self._after = datums - 1, self._after, {}
+        return Places(np.arange(datums), np.zeros(datums, np.uint64), self)
 
+    def of_keys(self, keys: Spans, lengths: Ints, places: Places) -> Ints:
+        """The rows of `keys` in Java's order. Each map has as many of them as its length."""
+        hashes = text_hashes(keys, np.zeros(keys.size, np.uint32))  # of a Utf8
+        maps = np.repeat(np.arange(len(lengths)), lengths)
+        masks = (1 << self._table_bits(lengths, places)) - 1
+        buckets = (hashes ^ hashes >> 16) & masks.take(maps)
+        order: Ints = (maps << 32 | buckets).argsort(kind="stable")
+        return order
 
-def _within(shape: Shape) -> set[Shape]:
-    """The shape, and all that it holds at any depth."""
-    found, waiting = {shape}, [shape]
-    while waiting:
-        new = set(waiting.pop().parts.values()) - found
-        found |= new
-        waiting += new
-    return found
+    def _table_bits(self, lengths: Ints, places: Places) -> Ints:
+        datums, paths, _ = places
+        bits = _MOST_KEYS.searchsorted(lengths)
+        first, last = datums == 0, datums == self._last_datum
+        bits[first] = np.maximum(bits[first], [self._before.get(path, 0) for path in paths[first].tolist()])
 
+        by_place = paths.argsort(kind="stable")
+        is_new = (np.diff(paths.take(by_place)) != 0) | (np.diff(datums.take(by_place)) != 1)
+        # Each of Java's objects is lifted above those before it, so that one running maximum serves them all.
+        lift = len(_MOST_KEYS) * offsets_of(is_new.view(np.int8)).astype(np.int64)
+        bits[by_place] = np.maximum.accumulate(bits.take(by_place) + lift) - lift
 
-def _arrange_map(items: dict[str, Any], place: Place) -> None:
-    buckets = place.get(_BUCKETS) or 1 << max(len(items) - 1, 0).bit_length()
-    while len(items) > 0.75 * buckets:
-        buckets *= 2
-    place[_BUCKETS] = buckets
-    for key in sorted(items, key=lambda key: _spread_hash(key) % buckets):
-        items[key] = items.pop(key)
-
-
-@lru_cache(1 << 12)
-def _spread_hash(key: str) -> int:
-    """Of a Utf8."""
-    code = 0
-    for byte in memoryview(key.encode()).cast("b"):
-        code = (31 * code + byte) & 0xFFFFFFFF
-    return code ^ code >> 16
+        self._after.update(zip(paths[last].tolist(), bits[last].tolist(), strict=True))
+        return bits
