@@ -18,6 +18,7 @@ from streamkit.cli import common
 @common.resume_option
 @click.option("--python", metavar="COMMAND", help="The nodes' interpreter for Python scripts.")
 @click.option("--archive", "archives", multiple=True, metavar="FILE[#NAME]", help="Unpack this in each task's folder.")
+@click.option("--libjars", multiple=True, metavar="JAR[,JAR...]", help="Add these to the class path, as for Avro.")
 @click.option("--allow-large", is_flag=True, help="Ship more than 100 MB of the job's files.")
 @click.option("--resource-manager", metavar="HOST:PORT", help="The YARN cluster.  [default: the client's]")
 @click.option("--fs", metavar="URI", help="The file system.  [default: the client's]")

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
-from streamkit.cluster import dry_run, preflight
+from streamkit.cluster import dry_run, preflight, site
 from streamkit.cluster.client import Client, NoHadoop
+from streamkit.cluster.links import ODD
 from streamkit.cluster.submit import Submission, cluster_properties
 from streamkit.cluster.temporary import how_to_enter, temporary_cluster
 from streamkit.errors import StreamkitError, UsageError
@@ -22,6 +24,8 @@ from streamkit.job.folder import load_job
 from streamkit.job.library import library_for
 from streamkit.job.paths import SCHEME
 from streamkit.job.summary import Summary
+from streamkit.local.files import LocalFiles
+from streamkit.local.inputs import input_patterns, refuse_misread
 from streamkit.report.errors import explain
 
 
@@ -38,6 +42,7 @@ class Request:
     resume: bool
     python: str | None
     archives: tuple[str, ...]
+    libjars: tuple[str, ...]
     allow_large: bool
     resource_manager: str | None
     fs: str | None
@@ -52,20 +57,26 @@ class Request:
             raise UsageError("A path is empty. Look for an unset variable.")
         self.job = load_job(self.name)
         properties = cluster_properties(self.resource_manager, self.fs) | self.properties
-        archives = list(map(_archive_uri, self.archives))
+        archives = [_shipped_uri("--archive", archive) for archive in self.archives]
         self.options = Options(self.reducers, properties, self.overwrite, self.resume, self.python, archives)
+        self.options.libjars = [_shipped_uri("--libjars", jar) for jars in self.libjars for jar in jars.split(",")]
+        self.options.on_cluster = True
+        self._here = LocalFiles(Conf())
 
     def commands(self) -> Iterator[str]:
         self._prepare(None)
         client = None
         with suppress(NoHadoop):
             client = Client.find(self.hadoop, self.streaming_jar)
+        settings = site.read_site(client) if client else {}
+        self.options.defaults = site.pins(self.job, self.options, only_for=settings)
+        site.refuse_what_cannot_be_pinned(self.job, self.options, settings)
         if self.local_paths:
             return dry_run.commands_with_copies(self.job, self.options, client, self._local_inputs(None), self.output)
         sizes = None
         if client:
             with suppress(StreamkitError):  # the input need not be there yet
-                listed = Submission(self.job, self.options, client, self.listener).files.list_inputs(self.inputs)
+                listed = self._submission(client).files.list_inputs(self.inputs)
                 sizes = [file.size for file in listed]
         return dry_run.commands_for(self.job, self.options, client, self.inputs, sizes, self.output)
 
@@ -74,35 +85,32 @@ class Request:
             scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
             self._prepare(scratch)
             client = Client.find(self.hadoop, self.streaming_jar)
-            if not self.local_paths and not self.temporary_cluster:
-                report(
-                    Submission(self.job, self.options, client, self.listener).on_cluster_paths(self.inputs, self.output)
-                )
-                return
-            from streamkit.local.files import LocalFiles
-
-            here, inputs = LocalFiles(Conf()), self._local_inputs(scratch)
+            self.options.defaults = site.pins(self.job, self.options)
+            if not self.temporary_cluster:
+                site.refuse_what_cannot_be_pinned(self.job, self.options, site.read_site(client))
+                if not self.local_paths:
+                    return report(self._submission(client).on_cluster_paths(self.inputs, self.output))
+            inputs = self._local_inputs(scratch)
             needed = needed_here(self.job.files, self.job.folder)
-            destination = Destination(here, os.path.abspath(self.output), self.overwrite, needed, lambda: inputs)
+            destination = Destination(self._here, os.path.abspath(self.output), self.overwrite, needed, lambda: inputs)
             if self.temporary_cluster:
                 self.listener.note(f"Starting HDFS and YARN with {self.temporary_cluster} node manager(s).")
                 client = cleanup.enter_context(temporary_cluster(client, self.temporary_cluster))
-            submission = Submission(self.job, self.options, client, self.listener)
             try:
-                report(submission.on_local_paths(inputs, destination, here, can_resume=not self.temporary_cluster))
+                report(self._submission(client).on_local_paths(inputs, destination, not self.temporary_cluster))
             except StreamkitError as error:
                 self._linger(client, f"{explain(error)}\n")
                 raise
             self._linger(client)
+
+    def _submission(self, client: Client) -> Submission:
+        return Submission(self.job, self.options, client, self._here, self.listener)
 
     def _prepare(self, library_folder: Path | None) -> None:
         self.options.library = library_for(self.job, library_folder)
         preflight.inspect(self.job, self.options, self.allow_large, self.listener)
 
     def _local_inputs(self, spool: Path | None) -> list[Listed]:
-        from streamkit.local.files import LocalFiles
-        from streamkit.local.inputs import input_patterns, refuse_misread
-
         conf = job_wide_conf(self.job, self.options)
         listed = LocalFiles(conf).list_inputs(input_patterns(self.inputs, spool))
         refuse_misread(listed, conf)
@@ -114,10 +122,19 @@ class Request:
             time.sleep(self.keep)
 
 
-def _archive_uri(archive: str) -> str:
-    path, _, name = archive.partition("#")
-    if SCHEME.match(path):
-        return archive
+def _shipped_uri(option: str, given: str) -> str:
+    path, _, name = given.rpartition("#") if "#" in given and not os.path.isfile(given) else (given, "", "")
+    if scheme := SCHEME.match(path):
+        path = unquote(path[scheme.end() :])
+        if not given.startswith("file:"):
+            if odd := ODD.search(path + name):
+                raise UsageError(f"Hadoop would mangle the {odd[0]!r} in {given}. Rename it, or give a local copy.")
+            return given
     if not os.path.isfile(path):
-        raise UsageError(f"--archive names {path}, which does not exist.")
-    return file_uri(os.path.abspath(path), name or os.path.basename(path))
+        raise UsageError(f"{option} names {path}, which does not exist.")
+    name = name or os.path.basename(path)
+    if option == "--libjars":
+        name = ODD.sub("_", name)
+    elif odd := ODD.search(name):
+        raise UsageError(f"Hadoop would mangle the {odd[0]!r} in the name {name}. Give another, as in FILE#env.")
+    return file_uri(os.path.abspath(path), name)

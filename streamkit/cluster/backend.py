@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from streamkit.cluster.client import Client
 from streamkit.cluster.client_log import ClientLog
 from streamkit.cluster.failure import find_failure
 from streamkit.cluster.files import ClusterFiles
+from streamkit.cluster.links import plain_folder, with_plain_uris
 from streamkit.cluster.yarn import Yarn
 from streamkit.errors import StreamkitError
 from streamkit.job.diagnosis import diagnose
@@ -32,6 +32,7 @@ class ClusterBackend:
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._is_cancelled = False
+        self._has_told_of_local_mode = False
 
     def run(self, name: str, arguments: Sequence[str], listener: Listener) -> StepResult:
         started, log, flags = time.monotonic(), ClientLog(), read_flags(arguments)
@@ -40,8 +41,11 @@ class ClusterBackend:
             exit_code = self._submit(arguments, log, view)
         finally:
             view.close()
+        if log.job_id and not log.application and not self._has_told_of_local_mode:
+            self._has_told_of_local_mode = True
+            listener.note("The job ran on this machine, in Hadoop's local mode: the client names no YARN cluster.")
         if not exit_code:
-            return StepResult(name, time.monotonic() - started, log.counters)
+            return StepResult(name, time.monotonic() - started, log.counters(name))
         if self._is_cancelled or exit_code < 0:
             self._kill(log, listener)
             raise StreamkitError(f"The client of step {name} was stopped.")
@@ -62,7 +66,11 @@ class ClusterBackend:
 
     def _submit(self, arguments: Sequence[str], log: ClientLog, view: "_ProgressView") -> int:
         # In local mode the tasks run in the client's folder, so it gets an empty one, as on YARN.
-        with tempfile.TemporaryDirectory() as folder:
+        with plain_folder() as folder, plain_folder() as holder:
+            links: dict[str, str] = {}
+            arguments = with_plain_uris(arguments, holder, links)
+            for path, link in links.items():
+                os.symlink(path, link)
             for name in self._job.files:
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             with self._lock:
@@ -73,7 +81,7 @@ class ClusterBackend:
                 self._running.add(process)
             with process:
                 for line in process.stdout or ():
-                    log.add(line.decode(errors="replace").rstrip("\n"))
+                    log.add(line.decode(errors="replace").rstrip("\r\n"))
                     view.update()
                 with self._lock:
                     self._running.remove(process)
@@ -87,7 +95,7 @@ class ClusterBackend:
 
 
 class _ProgressView:
-    """Tells the listener what the log has come to say."""
+    """Reports new progress from the client's log."""
 
     def __init__(self, name: str, log: ClientLog, reducers: int, listener: Listener) -> None:
         self._name = name
@@ -102,7 +110,7 @@ class _ProgressView:
         if log.url and not self._phase:
             if log.application:
                 self._listener.note(f"{self._name}: {log.application}, tracked at {log.url}")
-            self._begin("map", log.maps)
+            self._begin("map", log.maps or 0)
         if self._phase and self._phase.kind == "map" and self._reducers and log.percent["map"] == 100:
             self._begin("reduce", self._reducers)
         if log.failed_attempts and not self._has_told_of_failure:

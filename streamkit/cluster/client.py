@@ -2,23 +2,29 @@
 
 import glob
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from streamkit.errors import StreamkitError
+
+LOG_SETTINGS = Path(__file__).with_name("log4j.properties")
 
 _HOMES = ("/usr/lib/hadoop", "/opt/hadoop", "/usr/local/hadoop", "/opt/homebrew/opt/hadoop/libexec")
 _JAR = "hadoop-streaming*.jar"
 _IN_A_HOME = (
     "share/hadoop/tools/lib",
     "libexec/share/hadoop/tools/lib",
+    ".",
     "../hadoop-mapreduce",
     "../lib/hadoop-mapreduce",
 )
 _OF_DISTRIBUTIONS = (
     "/usr/lib/hadoop-mapreduce",
+    "/usr/lib/hadoop",
     "/usr/hdp/current/hadoop-mapreduce-client",
     "/opt/cloudera/parcels/CDH/lib/hadoop-mapreduce",
 )
@@ -49,7 +55,12 @@ class Client:
         self, tool: str, *arguments: str, variables: dict[str, str] | None = None, **options: Any
     ) -> subprocess.Popen[bytes]:
         """In a session of its own, so that Ctrl-C reaches streamkit alone, which then cleans up in order."""
-        environment = os.environ | {"HADOOP_ROOT_LOGGER": "INFO,console"} | self.environment | (variables or {})
+        environment = os.environ | self.environment | (variables or {})
+        # The JVM reads this variable last, so it wins over whatever the site's scripts pass.
+        own = f"-Dlog4j.configuration={LOG_SETTINGS.as_uri()} -Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8"
+        environment["_JAVA_OPTIONS"] = f"{environment.get('_JAVA_OPTIONS', '')} {own}".strip()
+        if environment.get("LC_ALL") in ("C", "POSIX"):
+            environment["LC_ALL"] = "C.UTF-8"  # Java would turn a path's other characters into question marks.
         environment.pop("PYTHONUNBUFFERED", None)
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         command = [*self.prefix, self.tool(tool), *arguments]
@@ -65,6 +76,29 @@ class Client:
             finally:
                 process.kill()
         return process.returncode, os.fsdecode(output), os.fsdecode(log)
+
+    def classpath(self) -> list[str]:
+        code, output, log = self.call("hadoop", "classpath")
+        # The other lines are warnings, which name fewer paths.
+        lines = [line.split(":") for line in output.splitlines() if re.search(r"(\.jar|/\*)(:|$)", line)]
+        if code or not lines:
+            raise StreamkitError(f"`hadoop classpath` gave no class path. It said: {(log + output)[-500:].strip()}")
+        return max(lines, key=len)
+
+    def conf_files(self) -> dict[str, Path]:
+        """Return the configuration's files by name. As in Java, the first folder on the class path with a name wins."""
+        folders = [Path(entry) for entry in reversed(self.classpath()) if is_conf_folder(entry)]
+        return {file.name: file.absolute() for folder in folders for file in folder.iterdir()}
+
+
+def is_conf_folder(path: str) -> bool:
+    return bool(path) and any(Path(path, f"{name}-site.xml").is_file() for name in ("core", "hdfs", "yarn", "mapred"))
+
+
+def conf_variables(folder: str) -> dict[str, str]:
+    """Return the variables that make every Hadoop command read this configuration before any other."""
+    first = dict.fromkeys(("HADOOP_USER_CLASSPATH_FIRST", "YARN_USER_CLASSPATH_FIRST"), "")
+    return first | {"HADOOP_CONF_DIR": folder, "YARN_CONF_DIR": folder}
 
 
 def _find_command(given: str | None) -> str:

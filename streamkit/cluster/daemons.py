@@ -30,7 +30,8 @@ class Daemons:
 
     def start(self, name: str, *command: str, node: int = 0) -> subprocess.Popen[bytes]:
         options = f"-Xmx512m -XX:-UsePerfData -Djava.io.tmpdir={self._folder} -Dyarn.log.dir={self._folder}"
-        variables = {"HADOOP_CONF_DIR": f"{self._folder}/conf-{node}", "HADOOP_OPTS": options}
+        conf = f"{self._folder}/conf-{node}"
+        variables = {"HADOOP_CONF_DIR": conf, "YARN_CONF_DIR": conf, "HADOOP_OPTS": options}
         with open(self._folder / f"{name}.log", "wb") as log:
             process = subprocess.Popen(
                 command, env=os.environ | variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log

@@ -9,7 +9,8 @@ from streamkit.job.events import Failure, Reason
 
 _LOG_LINE = r"\S+ \S+ (INFO|WARN|ERROR|DEBUG) .*"
 _OF_THE_JVM = re.compile(
-    rf"^({_LOG_LINE}|log4j:.*|SLF4J.*|WARNING: .*|\tat .*|\t\.\.\. .*|(Caused by: )?(java|org\.apache)\..*)?\n", re.M
+    rf"^({_LOG_LINE}|(log4j:|Picked up |SLF4J|WARNING: |\tat |\t\.\.\. ).*|(Caused by: )?(java|org\.apache)\..*)?\n",
+    re.M,
 )
 _SCRIPT_FAILED = re.compile(r"subprocess failed with code|Cannot run program|Broken pipe|Stream closed")
 

@@ -5,110 +5,180 @@ import posixpath
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from urllib.parse import quote
+from pathlib import Path
 
+from streamkit.cluster import listing
 from streamkit.cluster.client import Client
+from streamkit.cluster.links import plain_folder
 from streamkit.errors import LaunchError, StreamkitError, UsageError
-from streamkit.job.backend import Listed
-from streamkit.job.paths import SCHEME
+from streamkit.job.backend import Entry, Files, Listed
+from streamkit.job.paths import SCHEME, escape_glob
 
-_ROW = re.compile(r"^([-d])[-rwxtT]{9}\+? +\S+ +\S+ +\S* +(\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.*)$", re.MULTILINE)
-_ABSENT = "No such file or directory"
+_ABSENT = "': No such file or directory"
+_DEEPEST_HOME = 16
 
 
 def literal(path: str) -> str:
     """`hadoop fs` takes every path for a pattern, so only those that cannot be one are moved or removed."""
-    if character := re.search(r"[*?\[\]{}\\,#%$]", path):
+    if character := re.search(r"[*?\[\]{}\\,#%$\n]", path):
         raise UsageError(f"Hadoop would misread the {character[0]} in {path}. Choose a plainer name for the output.")
     return path
 
 
 class ClusterFiles:
-    def __init__(self, client: Client, recursive: bool) -> None:
+    def __init__(self, client: Client, here: Files, recursive: bool) -> None:
+        """`here` answers for paths on this machine, since Hadoop hides their links and some of their files."""
         self._client = client
-        self._recursive = recursive
+        self._here = here
+        self._recursive = ["-R"] if recursive else []
         self._listings: dict[tuple[str, ...], list[Listed]] = {}
+        self._block_sizes: dict[str, int] = {}
 
     @cached_property
     def is_local(self) -> bool:
         """Whether the default file system is this machine's, as it is in Hadoop's local mode."""
-        return bool(re.search(r"^file:", self._fs("-df", "/"), re.MULTILINE))
+        return listing.is_local_file_system(self._fs("-df", "/"))
 
-    def qualified(self, path: str) -> str:
-        """A path that means the same from any folder."""
-        if SCHEME.match(path):
-            return path
-        return os.path.abspath(path) if self.is_local else posixpath.normpath(path).replace("-", "./-", path[0] == "-")
+    def qualified(self, path: str, is_pattern: bool = False) -> str:
+        """Return a path that means the same from any folder, and has no trailing slash."""
+        if scheme := SCHEME.match(path):
+            return scheme[0] + posixpath.normpath("/" + path[scheme.end() :].lstrip("/"))
+        if self.is_local:
+            path = os.path.join(escape_glob(os.getcwd()) if is_pattern else os.getcwd(), path)
+        path = posixpath.normpath(path)
+        return f"./{path}" if path.startswith("-") else path
 
     def list_inputs(self, patterns: Sequence[str]) -> list[Listed]:
         if tuple(patterns) not in self._listings:
-            code, rows, log = self._call("-ls", *["-R"] * self._recursive, *patterns)
+            code, rows, log = self._call("-ls", *self._recursive, *patterns)
             if code:
                 advice = " Paths are the cluster's; --local-paths uploads them from this machine." * (_ABSENT in log)
                 raise LaunchError(f"The input cannot be listed: {_complaint(log)}.{advice}")
+            inside = [] if self._recursive else [f"{pattern}/*" for pattern in patterns]
+            files = listing.listed_files(rows, self._stat(*patterns, *inside, options=self._recursive))
+            self._block_sizes |= {path: file.block_size for path, file in files}
             self._listings[tuple(patterns)] = [
-                Listed(path, int(size), changed)
-                for kind, size, changed, path in _ROW.findall(rows)
-                if kind == "-" and not posixpath.basename(path).startswith(("_", "."))
+                Listed(path, file.size, str(file.modified)) for path, file in files if file.name[0] not in "_."
             ]
         return self._listings[tuple(patterns)]
 
-    def names_in(self, path: str) -> list[str] | None:
-        code, rows, log = self._call("-ls", literal(path))
-        if code and _ABSENT in log:
+    def entries_in(self, path: str) -> list[Entry] | None:
+        if local := self.on_this_machine(path):
+            return self._here.entries_in(local)
+        if not (found := self._stat(literal(path), f"{path}/*")):
             return None
-        _check(code, log)
-        names = [posixpath.basename(listed) for *_, listed in _ROW.findall(rows)]
-        return names if not names or re.search(r"^Found \d+ items", rows, re.MULTILINE) else [""]
+        inside = found[1:] if found[0].kind == "directory" else [found[0]._replace(name="")]
+        return [Entry(each.name, each.kind == "regular file", each.size, str(each.modified)) for each in inside]
 
     def resolve(self, path: str) -> str:
-        if path.startswith("file:") or (self.is_local and not SCHEME.match(path)):
-            return "file://" * path.startswith("file:") + os.path.realpath(SCHEME.sub("", path))
-        return path if SCHEME.match(path) else posixpath.normpath(posixpath.join(self._home, path))
+        if local := self.on_this_machine(path):
+            return "file://" * path.startswith("file:") + self._here.resolve(local)
+        return self.qualified(path if SCHEME.match(path) or path.startswith("/") else posixpath.join(self._home, path))
+
+    def on_this_machine(self, path: str) -> str | None:
+        if scheme := SCHEME.match(path):
+            return path[scheme.end() :] if path.startswith("file:") else None
+        return os.path.abspath(path) if self.is_local else None
+
+    def block_size(self, path: str) -> int:
+        if path not in self._block_sizes:
+            self._block_sizes[path] = self._status(escape_glob(path)).block_size
+        return self._block_sizes[path]
 
     def move(self, source: str, target: str) -> bool:
         if self._exists(target):
             return False
-        code, _, log = self._call("-mv", literal(source), literal(target))
-        if code and _ABSENT in log:
-            if not self._exists(source):
+        if self._call("-mv", literal(source), literal(target))[0]:
+            if not self._exists(source) or self._exists(target):
                 return False
-            self._fs("-mkdir", "-p", posixpath.dirname(target))
-            code, _, log = self._call("-mv", source, target)
-        _check(code, log)
-        # Had a rival made the target just now, the source would have gone inside it.
+            self.make_folder(posixpath.dirname(target) or ".")
+            self._fs("-mv", source, target)
+        # If another run made the target just now, the source has gone inside it.
         if self._exists(inside := posixpath.join(target, posixpath.basename(source))):
             self._fs("-mv", inside, source)
             return False
         return True
 
+    def copy_permissions(self, source: str, target: str) -> None:
+        if (local := self.on_this_machine(source)) and (local_target := self.on_this_machine(target)):
+            return self._here.copy_permissions(local, local_target)
+        self._call("-chgrp", self._status(literal(source)).group, literal(target))
+        self._fs("-chmod", listing.octal_mode(self._fs("-ls", "-d", source)), target)
+
     def remove(self, path: str) -> None:
+        if local := self.on_this_machine(path):
+            return self._here.remove(local)
         self._fs("-rm", "-r", "-f", "-skipTrash", literal(path))
 
     def read(self, path: str) -> bytes | None:
-        code, content, _ = self._call("-cat", literal(path))
-        return None if code else os.fsencode(content)
+        if local := self.on_this_machine(path):
+            return self._here.read(local)
+        with plain_folder() as folder:
+            code, _, log = self._call("-get", literal(path), f"file://{folder}/copy")
+            if code and _only_absent(log) and folder not in _complaint(log):
+                return None
+            _check(code, log)
+            return Path(folder, "copy").read_bytes()
 
     def write(self, path: str, content: bytes) -> None:
-        self._fs("-put", "-f", "-", literal(path), stdin=content)
+        if local := self.on_this_machine(path):
+            return self._here.write(local, content)
+        # -put writes under another name and then renames.
+        if self._call("-put", "-f", "-", literal(path), stdin=content)[0]:
+            self.make_folder(posixpath.dirname(path) or ".")
+            self._fs("-put", "-f", "-", path, stdin=content)
+
+    def make_folder(self, path: str) -> None:
+        self._fs("-mkdir", "-p", literal(path))
 
     def upload(self, folder: str, target: str) -> None:
-        self._fs("-mkdir", "-p", posixpath.dirname(literal(target)))
-        self._fs("-put", f"file://{quote(folder)}", target)
+        """The folder's path must be plain, and the target's parent must exist."""
+        self._fs("-put", f"file://{folder}", literal(target))
 
-    def download(self, source: str, folder: str) -> None:
-        self._fs("-get", literal(source), f"file://{quote(folder)}")
+    def download(self, source: str, target: Path) -> None:
+        """Copy a folder of files to a new folder on this machine, and check that all of them arrived."""
+        with plain_folder() as folder:
+            os.symlink(target.parent, f"{folder}/parent")
+            self._fs("-get", literal(source), f"file://{folder}/parent/{target.name}")
+        for checksum in target.rglob(".*.crc"):
+            checksum.unlink()
+        there, here = (
+            {(entry.name, entry.size) for entry in entries or () if entry.is_file and not entry.name.endswith(".crc")}
+            for entries in (self.entries_in(source), self._here.entries_in(str(target)))
+        )
+        if there != here:
+            raise StreamkitError(f"`hadoop fs -get` did not copy {min(there ^ here)[0]} of {source} as it is.")
 
     @cached_property
     def _home(self) -> str:
-        """No command prints it, but -stat gives the name of each of its ancestors. Empty if it is not there."""
+        """No command prints the home folder, but -stat gives the name of each of its ancestors."""
+        if not self._exists("."):
+            return ""
         names: list[str] = []
-        while name := self._call("-stat", "%n", "/".join([".."] * len(names)) or ".")[1].strip():
+        while name := self._status("/".join([".."] * len(names)) or ".").name:
             names.insert(0, name)
-        return "/" + "/".join(names) if names else ""
+            if len(names) > _DEEPEST_HOME:
+                raise StreamkitError("The home folder on the cluster cannot be found. Give absolute paths.")
+        return "/" + "/".join(names)
 
     def _exists(self, path: str) -> bool:
-        return not self._call("-test", "-e", literal(path))[0]
+        local = self.on_this_machine(path)
+        return os.path.lexists(local) if local else bool(self._stat(literal(path)))
+
+    def _status(self, pattern: str) -> listing.Status:
+        if not (found := self._stat(pattern)):
+            raise StreamkitError(f"{pattern} is no longer on the cluster.")
+        return found[0]
+
+    def _stat(self, *patterns: str, options: Sequence[str] = ()) -> list[listing.Status]:
+        """Return all that the patterns match. The list is empty only if Hadoop says that nothing is there."""
+        code, output, log = self._call("-stat", *options, listing.STAT_FORMAT, *patterns)
+        if not _only_absent(log):
+            _check(code, log)
+        found = listing.statuses(output)
+        if not found and f"`{patterns[0]}{_ABSENT}" not in log:
+            raise listing.not_understood("-stat", output)
+        return found
 
     def _fs(self, *arguments: str, stdin: bytes = b"") -> str:
         code, output, log = self._call(*arguments, stdin=stdin)
@@ -124,7 +194,13 @@ def _check(code: int, log: str) -> None:
         raise StreamkitError(f"`hadoop fs` failed: {_complaint(log)}")
 
 
+def _only_absent(log: str) -> bool:
+    complaints = re.findall(r"^-?(?:stat|get): .*", log, re.MULTILINE)
+    return bool(complaints) and all(line.endswith(_ABSENT) for line in complaints)
+
+
 def _complaint(log: str) -> str:
-    """The last line that is not part of a stack trace or of the usage text."""
+    """Return the last line that is not part of a stack trace or of the usage text."""
     own: list[str] = re.findall(r"^-?[a-z]+: .*", log, re.MULTILINE)
-    return (own or [line for line in log.splitlines() if line[:1].strip()] or ["it said nothing"])[-1]
+    lines = [line for line in log.splitlines() if line[:1].strip() and not line.startswith("Picked up ")]
+    return (own or lines or ["it said nothing"])[-1]

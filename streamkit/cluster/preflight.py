@@ -5,8 +5,10 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from streamkit.cluster.links import ODD
 from streamkit.errors import UsageError
 from streamkit.job.arguments import Options
 from streamkit.job.diagnosis import first_line_fault
@@ -18,6 +20,7 @@ from streamkit.units import format_size
 
 MOST_SHIPPED = 100_000_000
 _ON_EVERY_NODE = ("/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/")
+_DEBUGGER = re.compile(r"(builtins\.)?breakpoint|(i?pdb|__import__\('i?pdb'\))(\.Pdb\(\))?\.set_trace")
 
 
 def inspect(job: Job, options: Options, allow_large: bool, listener: Listener) -> None:
@@ -29,11 +32,12 @@ def inspect(job: Job, options: Options, allow_large: bool, listener: Listener) -
             f"The job would ship {format_size(total)} to every node, most of all {largest.relative_to(job.folder)}. "
             "Move data out of what ships, or confirm with --allow-large."
         )
-    for fault in (*_bad_names(job), *_bad_values(job, options), *_bad_first_lines(job, options)):
+    modules = dict(_python_modules(list(sizes)))
+    for fault in (*_bad_names(job), *_bad_values(job, options), *_bad_first_lines(job, options), *_debuggers(modules)):
         raise UsageError(fault)
     names = [*job.files, *[LIBRARY_ZIP] * bool(options.library)]
     listener.note(f"Shipping {', '.join(names) or 'nothing'} ({format_size(total)}).")
-    if foreign := sorted(_foreign_imports(job, list(sizes))):
+    if foreign := sorted(_foreign_imports(job, list(sizes), modules)):
         listener.warning(
             f"The job imports {', '.join(foreign)}, from outside the standard library: "
             "the nodes' Python must have it, or an environment shipped with --archive and named with --python."
@@ -42,7 +46,7 @@ def inspect(job: Job, options: Options, allow_large: bool, listener: Listener) -
 
 def _bad_names(job: Job) -> Iterator[str]:
     for name in job.files:
-        if character := re.search(r"[^\w./+=@-]", name, re.ASCII):
+        if character := ODD.search(name):
             yield f"Hadoop would mangle the {character[0]!r} in the name of {name}. Rename the file."
 
 
@@ -69,14 +73,36 @@ def _bad_first_lines(job: Job, options: Options) -> Iterator[str]:
                 yield f"Linux passes `{first} {second}` in the #! line of {program} as one word. Leave out {second}."
 
 
-def _foreign_imports(job: Job, paths: list[Path]) -> set[str]:
-    imported = set()
-    for path in (path for path in paths if path.suffix == ".py"):
-        try:
-            nodes = list(ast.walk(ast.parse(path.read_bytes())))
-        except (SyntaxError, ValueError):
-            continue  # the nodes' Python may be another version
-        imported |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-        imported |= {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
+def _python_modules(paths: list[Path]) -> Iterator[tuple[Path, list[ast.AST]]]:
+    """Yield the syntax nodes of each Python file."""
+    for path in paths:
+        with path.open("rb") as file:
+            if path.suffix != ".py" and not re.match(rb"#!.*python", file.readline(200)):
+                continue
+        with suppress(SyntaxError, ValueError):  # The nodes' Python may be another version.
+            yield path, list(ast.walk(ast.parse(path.read_bytes())))
+
+
+def _debuggers(modules: dict[Path, list[ast.AST]]) -> Iterator[str]:
+    for path, nodes in modules.items():
+        meanings = {node.name: "" for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+        meanings |= {node.id: "" for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        for node in nodes:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                meanings |= {alias.asname or alias.name: module + alias.name for alias in node.names}
+        for call in (node for node in nodes if isinstance(node, ast.Call)):
+            first, dot, rest = (called := ast.unparse(call.func)).partition(".")
+            if _DEBUGGER.fullmatch(meanings.get(first, first) + dot + rest):
+                yield (
+                    f"{path} calls {called}() on line {call.lineno}. The debugger would read the task's records as "
+                    "commands and print its prompt among the results. Remove the call, and print to stderr instead."
+                )
+
+
+def _foreign_imports(job: Job, paths: list[Path], modules: dict[Path, list[ast.AST]]) -> set[str]:
+    nodes = [node for some in modules.values() for node in some]
+    imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    imported |= {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
     own = {Path(part).stem for path in paths for part in path.relative_to(job.folder).parts}
     return {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - own - {"streamkit"}

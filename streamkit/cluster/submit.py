@@ -6,23 +6,24 @@ import posixpath
 import shutil
 import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from streamkit.cluster.backend import ClusterBackend
 from streamkit.cluster.client import Client
 from streamkit.cluster.files import ClusterFiles, literal
+from streamkit.cluster.links import plain_folder, plain_root
 from streamkit.cluster.yarn import Yarn
-from streamkit.errors import StreamkitError
+from streamkit.errors import LaunchError, StreamkitError
 from streamkit.job.arguments import Options, job_wide_conf
 from streamkit.job.backend import Files, Listed
 from streamkit.job.destination import Destination, needed_here
 from streamkit.job.events import Listener
 from streamkit.job.flow import Flow
 from streamkit.job.model import Job
-from streamkit.job.paths import RECURSIVE
+from streamkit.job.paths import RECURSIVE, SCHEME
 from streamkit.job.resume import KeptSteps
 from streamkit.job.summary import Summary
 
@@ -42,6 +43,7 @@ class Submission:
     job: Job
     options: Options
     client: Client
+    here: Files
     listener: Listener
 
     def __post_init__(self) -> None:
@@ -49,7 +51,7 @@ class Submission:
         chosen = {n: v for n, v in self.options.properties.items() if n.startswith(("fs.", "dfs.", "yarn.", "hadoop."))}
         client = replace(self.client, generic=[f"-D{name}={value}" for name, value in chosen.items()])
         conf = job_wide_conf(self.job, self.options)
-        self.files = ClusterFiles(client, conf.get_bool(RECURSIVE, False))
+        self.files = ClusterFiles(client, self.here, conf.get_bool(RECURSIVE, False))
         self._backend = ClusterBackend(client, Yarn(client, chosen), self.files, self.job)
 
     def flow(self, patterns: Sequence[str], work: str) -> Flow:
@@ -57,55 +59,97 @@ class Submission:
 
     def on_cluster_paths(self, inputs: Sequence[str], output: str) -> Summary:
         started, files = time.monotonic(), self.files
-        patterns = [files.qualified(path) for path in inputs]
-        path, overwrite = literal(files.qualified(output)), self.options.overwrite
-        # Asking whether the file system is local starts a JVM.
-        needed = needed_here(self.job.files, self.job.folder) if overwrite and files.is_local else {}
-        destination = Destination(files, path, overwrite, needed, lambda: files.list_inputs(patterns))
+        patterns = [files.qualified(path, is_pattern=True) for path in inputs]
+        path = literal(files.qualified(output))
+        if posixpath.basename(SCHEME.sub("", path, 1)) in ("", ".", ".."):
+            raise LaunchError(f"The result cannot be renamed to {output}. Name a folder inside it as the output.")
+        needed = needed_here(self.job.files, self.job.folder) if files.on_this_machine(path) else {}
+        destination = Destination(files, path, self.options.overwrite, needed, lambda: files.list_inputs(patterns))
         flow = self.flow(patterns, destination.beside(f"work-{os.urandom(6).hex()}"))
-        kept = KeptSteps(flow, destination.beside("steps"), files.list_inputs(patterns))
-        try:
-            kept.run_then(destination.publish)
-        finally:
-            self._clear(flow.work)
+        listed = files.list_inputs(patterns)
+        with self._working_in(flow.work, destination.publish) as publish:
+            KeptSteps(flow, destination.beside("steps"), listed).run_then(publish)
         return Summary.of(flow, destination.path, time.monotonic() - started)
 
-    def on_local_paths(self, inputs: list[Listed], destination: Destination, here: Files, can_resume: bool) -> Summary:
-        """Upload the inputs and download the result."""
-        started, files = time.monotonic(), self.files
-        base = tempfile.gettempdir() + "/" if files.is_local else ""
+    def on_local_paths(self, inputs: list[Listed], destination: Destination, can_resume: bool) -> Summary:
+        """Upload the inputs and download the result. Without `can_resume`, the cluster goes when this returns."""
+        started = time.monotonic()
+        base = plain_root() + "/" if self.files.is_local else ""
         work = f"{base}.streamkit-{os.urandom(6).hex()}"
         flow = self.flow([f"{work}/_input/*"], work)
         of_this_output = hashlib.sha256(os.fsencode(destination.path)).hexdigest()[:12]
-        kept = KeptSteps(flow, f"{base}.streamkit-{of_this_output}.steps" if can_resume else None, inputs)
+        steps = f"{base}.streamkit-{of_this_output}.steps" if can_resume else None
 
-        def publish(result: str) -> None:
-            holder = destination.beside(f"download-{os.urandom(6).hex()}")
-            os.makedirs(holder)
+        def deliver(result: str) -> None:
             try:
-                with tempfile.TemporaryDirectory() as plain:  # `hadoop fs` cannot be told every name
-                    os.symlink(holder, f"{plain}/holder")
-                    files.download(result, f"{plain}/holder/output")
-                for checksum in Path(holder).rglob(".*.crc"):
-                    checksum.unlink()
-                destination.publish(f"{holder}/output")
+                copy = self._download(result, destination.beside(f"download-{os.urandom(6).hex()}"))
+            except (OSError, StreamkitError):
+                if not can_resume:
+                    self._rescue(result)
+                raise
+            try:
+                destination.publish(str(copy))
             finally:
-                here.remove(holder)
+                if copy.exists():
+                    self.listener.note(f"The finished result is kept on this machine, in {copy}.")
+                else:
+                    shutil.rmtree(copy.parent, ignore_errors=True)
 
-        with ExitStack() as cleanup:
-            cleanup.callback(self._clear, work)
-            links = tempfile.mkdtemp()
-            cleanup.callback(shutil.rmtree, links)
-            _link_inputs(inputs, Path(links))
-            files.upload(links, f"{work}/_input")
-            kept.run_then(publish)
+        with self._working_in(work, deliver, lasts=can_resume) as publish:
+            with plain_folder() as links:
+                _link_inputs(inputs, Path(links))
+                self.files.upload(links, f"{work}/_input")
+            KeptSteps(flow, steps, inputs).run_then(publish)
         return Summary.of(flow, destination.path, time.monotonic() - started)
 
-    def _clear(self, work: str) -> None:
+    @contextmanager
+    def _working_in(
+        self, work: str, publish: Callable[[str], None], lasts: bool = True
+    ) -> Iterator[Callable[[str], None]]:
+        """Make the folder, and remove it afterwards unless a finished result is still in it.
+
+        The job must publish through the function that this yields.
+        """
+        unpublished = ""
+
+        def watched(result: str) -> None:
+            nonlocal unpublished
+            unpublished = result
+            publish(result)
+            unpublished = ""
+
         try:
-            self.files.remove(work)
+            self.files.make_folder(work)
         except StreamkitError as error:
-            self.listener.warning(f"{work} is left on the cluster. {error}")
+            raise LaunchError(f"Nothing can be written in {posixpath.dirname(work) or 'your home'}. {error}") from None
+        try:
+            yield watched
+        finally:
+            try:
+                if not unpublished.startswith(work) or self.files.entries_in(unpublished) is None:
+                    self.files.remove(work)
+                elif lasts:
+                    self.listener.note(f"The finished result is kept in {unpublished}.")
+            except (OSError, StreamkitError) as error:
+                self.listener.warning(f"{unpublished or work} is left on the cluster. {error}")
+
+    def _download(self, result: str, holder: str) -> Path:
+        """Copy a result into a new folder, which is left only if the copy is whole."""
+        os.makedirs(holder)
+        try:
+            self.files.download(result, Path(holder, "output"))
+        except BaseException:
+            shutil.rmtree(holder, ignore_errors=True)
+            raise
+        return Path(holder, "output")
+
+    def _rescue(self, result: str) -> None:
+        """Copy a result off a cluster that is about to go, to another place than the one that has just failed."""
+        try:
+            copy = self._download(result, f"{tempfile.gettempdir()}/streamkit-result-{os.urandom(6).hex()}")
+            self.listener.note(f"The finished result is kept on this machine, in {copy}.")
+        except (OSError, StreamkitError):
+            self.listener.note(f"The finished result is in {result}, and goes with the cluster. --keep delays that.")
 
 
 def _link_inputs(inputs: list[Listed], folder: Path) -> None:

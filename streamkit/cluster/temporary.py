@@ -16,8 +16,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from streamkit.cluster import daemons
-from streamkit.cluster.client import Client
-from streamkit.cluster.yarn import write_site
+from streamkit.cluster.client import LOG_SETTINGS, Client, conf_variables, is_conf_folder
+from streamkit.cluster.links import plain_root
+from streamkit.cluster.site import write_site
 from streamkit.errors import StreamkitError
 
 # The process namespace makes every daemon and container end with the first process.
@@ -38,7 +39,7 @@ class NoNamespaces(StreamkitError):
 def temporary_cluster(client: Client, node_managers: int, settings: dict[str, str] | None = None) -> Iterator[Client]:
     """Yields a client of the cluster. `settings` are added to its configuration."""
     _require_namespaces()
-    folder = Path(tempfile.mkdtemp(prefix="streamkit-cluster-"))
+    folder = Path(tempfile.mkdtemp(prefix="streamkit-cluster-", dir=plain_root()))
     try:
         environment = _configure(client, folder, node_managers, settings or {})
         command = [*_UNSHARE, sys.executable, "-I", daemons.__file__, str(folder), str(node_managers)]
@@ -56,8 +57,8 @@ def temporary_cluster(client: Client, node_managers: int, settings: dict[str, st
 
 
 def how_to_enter(client: Client) -> str:
-    conf = f"HADOOP_CONF_DIR={client.environment['HADOOP_CONF_DIR']}"
-    return shlex.join([*client.prefix, "env", conf, f"PATH={os.path.dirname(client.hadoop)}:"]) + '"$PATH" bash'
+    conf = [f"{name}={value}" for name, value in conf_variables(client.environment["HADOOP_CONF_DIR"]).items()]
+    return shlex.join([*client.prefix, "env", *conf, f"PATH={os.path.dirname(client.hadoop)}:"]) + '"$PATH" bash'
 
 
 def _require_namespaces() -> None:
@@ -71,19 +72,19 @@ def _require_namespaces() -> None:
 
 def _configure(client: Client, folder: Path, node_managers: int, settings: dict[str, str]) -> dict[str, str]:
     """Write a configuration for each node, and return the variables that select the first."""
-    own_conf, _, classpath = client.call("hadoop", "classpath")[1].strip().partition(":")
+    classpath = ",".join(entry for entry in client.classpath() if not is_conf_folder(entry))
+    variables = client.conf_files().get("hadoop-env.sh")
     for node in range(node_managers):
         conf = folder / f"conf-{node}"
         conf.mkdir()
-        for name in ("log4j.properties", "hadoop-env.sh"):
-            if os.path.exists(f"{own_conf}/{name}"):
-                shutil.copyfile(f"{own_conf}/{name}", conf / name)
-        properties = _shared_properties(folder, classpath.replace(":", ",")) | _node_properties(folder, node) | settings
+        shutil.copyfile(LOG_SETTINGS, conf / LOG_SETTINGS.name)
+        if variables:
+            shutil.copyfile(variables, conf / variables.name)
+        properties = _shared_properties(folder, classpath) | _node_properties(folder, node) | settings
         for site in ("core", "hdfs", "yarn", "mapred"):
             write_site(conf / f"{site}-site.xml", properties)
     java = os.path.realpath(shutil.which("java") or "/usr/bin/java")
-    return {
-        "HADOOP_CONF_DIR": str(folder / "conf-0"),
+    return conf_variables(str(folder / "conf-0")) | {
         "HADOOP_LOG_DIR": str(folder),
         "HADOOP_PID_DIR": str(folder),
         "JAVA_HOME": os.environ.get("JAVA_HOME") or os.path.dirname(os.path.dirname(java)),

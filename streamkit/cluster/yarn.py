@@ -3,16 +3,16 @@
 import os
 import re
 import subprocess
-import tempfile
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree import ElementTree
 
-from streamkit.cluster.client import Client
+from streamkit.cluster.client import Client, conf_variables, is_conf_folder
+from streamkit.cluster.links import plain_folder
+from streamkit.cluster.site import write_site
 
 _AGGREGATION_SECONDS = 60
 _KEPT_LINES = 400
@@ -57,47 +57,50 @@ class Yarn:
         if not self._properties:
             yield {}
             return
-        original = Path(self._client.call("hadoop", "classpath")[1].split(":")[0].strip())
-        with tempfile.TemporaryDirectory() as folder:
-            for name in set(os.listdir(original)) - {"yarn-site.xml"}:
-                os.symlink(original / name, f"{folder}/{name}")
-            write_site(Path(folder, "yarn-site.xml"), self._properties, base=original / "yarn-site.xml")
-            yield {"HADOOP_CONF_DIR": folder}
+        files = self._client.conf_files()
+        if is_conf_folder(own := os.environ.get("YARN_CONF_DIR", "")):
+            files |= {file.name: file.absolute() for file in Path(own).iterdir()}
+        with plain_folder() as folder:
+            write_site(Path(folder, "yarn-site.xml"), self._properties, base=files.pop("yarn-site.xml", None))
+            for name, file in files.items():
+                os.symlink(file, f"{folder}/{name}")
+            yield conf_variables(folder)
 
 
-def write_site(path: Path, properties: dict[str, str], base: Path | None = None) -> None:
-    root = ElementTree.parse(base).getroot() if base and base.exists() else ElementTree.Element("configuration")
-    for name, value in properties.items():
-        element = ElementTree.SubElement(root, "property")
-        ElementTree.SubElement(element, "name").text = name
-        ElementTree.SubElement(element, "value").text = value
-    ElementTree.ElementTree(root).write(path, "utf-8")
-
-
-def containers(lines: Iterable[str]) -> Iterator[ContainerLogs]:
-    """Read the output of `yarn logs`, keeping the ends of each task's stderr and syslog."""
-    container, kind, attempt = "", "", ""
-    kept: dict[str, deque[str]] = {}
-    split = ""
-
-    def finished() -> Iterator[ContainerLogs]:
-        if attempt:
-            yield ContainerLogs(
-                container, attempt, "".join(kept.get("stderr", ())), split + "".join(kept.get("syslog", ()))
-            )
-
+def containers(lines: Iterable[str]) -> list[ContainerLogs]:
+    """Read the output of `yarn logs`, keeping the ends of the stderr and syslog of each attempt that did not finish."""
+    container, kind, has_begun = "", "", False
+    attempts: dict[str, str] = {}
+    splits: dict[str, str] = {}
+    kept: dict[str, dict[str, deque[str]]] = {}
     for line in lines:
         if kind and line.startswith(f"End of LogType:{kind}"):
             kind = ""
+        elif kind and not has_begun:
+            has_begun = bool(re.match(r"Log ?Contents:", line))
         elif kind:
+            if kind in ("stderr", "syslog"):
+                kept.setdefault(container, {}).setdefault(kind, deque(maxlen=_KEPT_LINES)).append(line[:2000])
+            # Not every site keeps the launch script, but the master's log also names each container's attempt.
             if kind == "launch_container.sh" and (match := re.search(r"YarnChild .* (attempt_\w+)", line)):
-                attempt = match[1]
-            split = line if kind == "syslog" and "Processing split: " in line else split
-            if kind in kept or line.startswith("LogContents:"):
-                kept.setdefault(kind, deque(maxlen=_KEPT_LINES)).append(line.removeprefix("LogContents:\n")[:2000])
+                attempts[container] = match[1]
+            elif kind == "syslog" and (match := re.search(r"Assigned container (\w+) to (attempt_\w+)", line)):
+                attempts[match[1]] = match[2]
+            elif kind == "syslog" and "Processing split: " in line:
+                splits[container] = line
+            elif kind == "syslog" and re.search(r"Task 'attempt_\w+' done", line):
+                del kept[container]
         elif line.startswith("LogType:"):
-            kind = line.removeprefix("LogType:").strip()
-        elif (match := re.match(r"Container: (\S+)", line)) and match[1] != container:
-            yield from finished()
-            container, attempt, kept, split = match[1], "", {}, ""
-    yield from finished()
+            kind, has_begun = line.removeprefix("LogType:").strip(), False
+        elif match := re.match(r"Container: (\S+)", line):
+            container = match[1]
+    return [
+        ContainerLogs(
+            name,
+            attempts[name],
+            "".join(logs.get("stderr", ())),
+            splits.get(name, "") + "".join(logs.get("syslog", ())),
+        )
+        for name, logs in kept.items()
+        if name in attempts
+    ]

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from streamkit.errors import UsageError
+from streamkit.errors import StreamkitError, UsageError
 from streamkit.job import classes
 from streamkit.job.arguments import Options, file_uri, reducers_of
-from streamkit.job.counters import Counters
+from streamkit.job.counters import REDUCE_INPUT_RECORDS, Counters
 from streamkit.job.flags import read_flags, write_flags
 from streamkit.job.model import Job, Step
 from streamkit.job.sampler import CUT_POINTS
@@ -28,7 +28,7 @@ def sampling_arguments(arguments: Sequence[str], options: Options, output: str) 
     properties = dict(definition.split("=", 1) for definition in flags["D"])
     sampler = f"{options.python or 'python3'} {_SAMPLER}"
     flags["files"] = [",".join([*flags["files"], file_uri(str(Path(__file__).with_name("sampler.py")), _SAMPLER)])]
-    flags["D"] = [f"{name}={value}" for name, value in _sampling_properties(properties).items()]
+    flags["D"] = [f"{name}={value}" for name, value in (options.defaults | _sampling_properties(properties)).items()]
     flags["mapper"] = [f"{sampler} map {flags['mapper'][0]}"]
     flags["reducer"] = [f"{sampler} reduce {flags['numReduceTasks'][0]}"]
     flags |= {"combiner": [], "numReduceTasks": ["1"], "output": [output], "outputformat": [classes.SEQUENCE_OUTPUT]}
@@ -49,6 +49,10 @@ def cut_arguments(arguments: Sequence[str], cut_points_uri: str, sampled: Counte
     cut = list(arguments)
     if sampled:
         group, name = CUT_POINTS.split(",")
+        # Hadoop drops the counters of a reducer that was given no records.
+        had_no_keys = REDUCE_INPUT_RECORDS in sampled and not sampled[REDUCE_INPUT_RECORDS]
+        if (group, name) not in sampled and not had_no_keys:
+            raise StreamkitError(f"The sampling for `total_order` did not report its counter {CUT_POINTS}.")
         cut[cut.index("-numReduceTasks") + 1] = str(sampled[group, name] + 1)
     partitioner = ["-partitioner", classes.TOTAL_ORDER_PARTITIONER]
     return [*cut, *partitioner, "-cacheFile", f"{cut_points_uri}/part-00000#{classes.CUT_POINTS}"]
