@@ -16,6 +16,9 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'streamkit' has no attribute {name!r}")
+        from streamkit.errors import require_posix
+
+        require_posix()
         import streamkit.api
 
         return getattr(streamkit.api, name)

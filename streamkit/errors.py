@@ -1,6 +1,7 @@
 """Errors that users see. Each carries the exit code that the command ends with."""
 
 import errno
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -32,6 +33,11 @@ class LaunchError(StreamkitError):
 
 class DataError(StreamkitError):
     """A file is corrupt or a record is past a limit, so that another attempt cannot help."""
+
+
+def require_posix() -> None:
+    if sys.platform == "win32":
+        raise StreamkitError("On Windows, streamkit needs WSL: run `wsl --install`, then install streamkit inside it.")
 
 
 @contextmanager

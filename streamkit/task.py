@@ -8,6 +8,7 @@ import os
 import sys
 import time
 from itertools import chain, groupby, islice, repeat
+from numbers import Number
 from operator import index, itemgetter
 
 TYPE_CHECKING = False  # importing typing would add 5 ms to every task
@@ -59,6 +60,8 @@ def status(text: str) -> None:
 
 def input_file() -> str:
     """The path or URI of the file that this mapper reads. In a plain pipe there is none, and it is empty."""
+    if os.environ.get("mapred_input_format_class", "").endswith(".CombineTextInputFormat"):
+        raise RuntimeError('A map of input_format = "combine" reads many files, so input_file() cannot name one')
     uri = os.environ.get("mapreduce_map_input_file", "")
     return os.fsencode(uri[len("file:") :] if uri.startswith("file:") else uri).decode("utf-8", "surrogateescape")
 
@@ -159,7 +162,8 @@ def _format(records: "List[Any]") -> str:
     """A tuple is a record's fields, and anything else is a whole line."""
     rows = records if set(map(type, records)) == {tuple} else [r if isinstance(r, tuple) else (r,) for r in records]
     fields = tuple(chain.from_iterable(rows))
-    if not _PLAIN.issuperset(map(type, fields)):
+    kinds = set(map(type, fields))
+    if not kinds <= _PLAIN or (float in kinds and _has_exponent(fields)):
         rows = [tuple(_flatten(row)) for row in rows]
         fields = tuple(chain.from_iterable(rows))
     templates = {width: "\t".join(["%s"] * width) + "\n" for width in set(map(len, rows))}
@@ -183,8 +187,25 @@ def _flatten(value: "Any") -> "Iterator[Any]":
     elif value.__hash__ is None or hasattr(value, "__next__"):
         # Records are printed in batches, by when such a value may have changed.
         raise TypeError(f"A {type(value).__name__} cannot be a field: yield tuple(...) or json.dumps(...)")
+    elif not isinstance(value, (str, int)) and isinstance(value, Number):
+        yield _plain_decimal(str(value))
     else:
         yield "" if value is None else value
+
+
+def _has_exponent(fields: "Tuple[Any, ...]") -> bool:
+    """Say whether Python would print one of the floats with an exponent."""
+    sizes = [abs(field) for field in fields if type(field) is float and field]
+    return bool(sizes) and not (min(sizes) >= 1e-4 and max(sizes) < 1e16)
+
+
+def _plain_decimal(number: str) -> str:
+    """Hadoop's numeric sort reads no exponent, and would take 2e-05 for 2. The digits stay the same."""
+    if "e" not in number.lower() or "j" in number:
+        return number
+    from decimal import Decimal
+
+    return format(Decimal(number), "f")
 
 
 def _check(record: "Any") -> None:

@@ -143,4 +143,5 @@ def test_of_two_racing_runs_one_wins_whole(options):
     runners = [subprocess.Popen([*command, f"ME={name}"], stderr=subprocess.DEVNULL) for name in "ab"]
     assert sorted(runner.wait() for runner in runners) == ([0, 0] if options else [0, 5])
     assert sorted(b"".join(parts()).split()) in [[b"%d%s" % (n, name) for n in range(1, 10)] for name in (b"a", b"b")]
-    assert sorted(os.listdir()) == ["a", "b", "in", "job", "out"]
+    losers = [] if options else [".out.finished"]
+    assert sorted(name.partition("-")[0] for name in os.listdir()) == [*losers, "a", "b", "in", "job", "out"]

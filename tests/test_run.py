@@ -114,6 +114,9 @@ def test_a_dry_run_prints_commands_that_give_the_same_result(name):
         ('files = ["../secret"]', "inside the job's folder"),
         ('until = { counter = "a,b", at_most = 0 }', "max_rounds"),
         ('require = { counter = "ab", at_least = 0 }', '"group,name"'),
+        ('files = "**.txt"', "must stand alone"),
+        ('mapper = "a\\u0000b"', "NUL character"),
+        ('split = false\ninput_format = "combine"', "one map for each file"),
         ("version = 2", "newer streamkit"),
         ("mapper = cat", "not valid TOML"),
     ],
@@ -218,3 +221,25 @@ def test_a_report_does_not_replace_data():
     write({"in": "a\n"})
     assert "not an HTML page" in streamkit("run", "wordcount", "in", "--report", "in", code=2).stderr
     assert Path("in").read_text() == "a\n"
+
+
+@pytest.mark.parametrize("value", ["1 / int(n)", "numpy.float32(1 / int(n))", "decimal.Decimal(1) / int(n)"])
+def test_the_library_prints_numbers_that_a_numeric_sort_ranks_rightly(value):
+    job('sort = "-k2,2nr"')
+    source = (
+        f"import decimal, numpy\nfrom streamkit.task import *\nrun_mapper(lambda lines: ((n, {value}) for n in lines))"
+    )
+    write({"job/mapper.py": source})
+    assert api.run("job", text="50000000\n2\n100\n").lines() == ["2\t0.5", "100\t0.01", "50000000\t0.00000002"]
+
+
+def test_a_numeric_key_with_an_exponent_fails_a_job_folder():
+    job('sort = "-k2,2n"')
+    assert "so 2e-05 would be out of order" in streamkit("run", "job", "-", stdin=b"a\t1\nb\t2e-05\n", code=1).stderr
+
+
+def test_a_combined_map_cannot_name_its_file():
+    job('input_format = "combine"')
+    write({"job/mapper.py": "from streamkit.task import input_file\nprint(input_file())"})
+    with pytest.raises(api.JobFailed, match="reads many files"):
+        api.run("job", text="a\n")

@@ -2,10 +2,11 @@
 
 import re
 import warnings
-from itertools import chain
-from operator import itemgetter
+from collections.abc import Callable
+from functools import partial
 
-from streamkit.builtin.registry import Mapper
+from streamkit.builtin.regex_search import find_all
+from streamkit.builtin.registry import IsolatedMapper
 from streamkit.builtin.simple import each_once
 from streamkit.errors import DataError, Unsupported, UsageError
 from streamkit.formats.writables import TEXT, Pairs
@@ -33,6 +34,13 @@ def java_pattern(pattern: str) -> re.Pattern[str]:
     refusal = Unsupported(f"The regular expression {pattern}")
     parts, in_class = [], False
     dot_is_all = bool(re.search(r"\(\?[a-z]*s", pattern))
+    flags = re.match(r"\(\?([a-zA-Z]+)\)", pattern)
+    if re.search(r"\(\?[a-zA-Z-]*[uU]", pattern[flags.end() if flags else 0 :]) or (flags and "U" in flags[1]):
+        raise refusal
+    # Java's `u` folds the case of all letters. Python's does too, but would also widen \w, \d and \s.
+    folds_unicode = bool(flags and "u" in flags[1])
+    if folds_unicode and re.search(r"\\[wWdDsSp]", pattern):
+        raise refusal
     for token in _TOKEN.findall(pattern):
         if token in (r"\v", r"\0") or (in_class and token[0] in "[&" and token != "&"):
             raise refusal
@@ -47,24 +55,24 @@ def java_pattern(pattern: str) -> re.Pattern[str]:
         parts.append(token)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.compile("".join(parts), re.ASCII)
-    except re.error:
+            return re.compile("".join(parts), re.UNICODE if folds_unicode else re.ASCII)
+    except (re.error, ValueError, OverflowError, RecursionError):
         raise refusal from None
 
 
-def mapper(conf: Conf) -> Mapper:
+def mapper(conf: Conf) -> IsolatedMapper:
+    """A pattern can backtrack for ever, and only a process of its own can then be stopped."""
     if not (text := conf.get("mapreduce.mapper.regex")):
         raise UsageError("RegexMapper needs its pattern: -D mapreduce.mapper.regex=...")
     pattern, group = java_pattern(text), conf.get_int("mapreduce.mapper.regexmapper..group", 0)
     if not 0 <= group <= pattern.groups:
         raise UsageError(f"The regular expression {text} has no group {group}.")
 
-    def matches(pairs: Pairs) -> Pairs:
+    def matches(search: Callable[[list[bytes]], list[bytes] | None], pairs: Pairs) -> Pairs:
         pairs.require("RegexMapper", value=TEXT)
-        lines = map(bytes.decode, pairs.as_java_strings().values.pack().to_arrow().to_pylist())
-        found = list(map(itemgetter(group), chain.from_iterable(map(pattern.finditer, lines))))
-        if None in found:
+        found = search(pairs.as_java_strings().values.pack().to_arrow().to_pylist())
+        if found is None:
             raise DataError(f"Group {group} of the regular expression {text} took no part in one of its matches.")
-        return each_once(Strings.of(list(map(str.encode, found))).spans)
+        return each_once(Strings.of(found).spans)
 
-    return matches
+    return IsolatedMapper(partial(find_all, pattern, group), matches)

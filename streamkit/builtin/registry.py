@@ -1,7 +1,7 @@
 """The built-in tasks by class name. A module is imported only when a job names it."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from streamkit.formats.writables import Pairs
 from streamkit.job import classes
@@ -10,6 +10,13 @@ from streamkit.job.conf import Conf
 from streamkit.shuffle.batch import Batch
 
 Mapper = Callable[[Pairs], Pairs]
+
+
+class IsolatedMapper(NamedTuple):
+    """A mapper with a part that must run in a helper process."""
+
+    remote: Callable[[Any], Any]
+    map: Callable[[Callable[[Any], Any], Pairs], Pairs]  # given a way to call `remote`
 
 
 class Reducer(NamedTuple):
@@ -36,8 +43,8 @@ REDUCERS = {
 }
 
 
-def built_in_mapper(name: str, conf: Conf) -> Mapper:
-    mapper: Mapper = classes.load("builtin", classes.look_up(MAPPERS, name, "the mapper"))(conf)
+def built_in_mapper(name: str, conf: Conf) -> Mapper | IsolatedMapper:
+    mapper: Mapper | IsolatedMapper = classes.load("builtin", classes.look_up(MAPPERS, name, "the mapper"))(conf)
     return mapper
 
 

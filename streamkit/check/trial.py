@@ -15,6 +15,7 @@ from streamkit.formats.splits import Split
 from streamkit.job import classes
 from streamkit.job.events import Failure, JobFailed, WarningKeeper
 from streamkit.job.paths import escape_glob
+from streamkit.job.split_size import WHOLE_FILES
 from streamkit.job.streaming import StreamingJob
 from streamkit.job.traps import COMBINER_KEYS
 from streamkit.local.liberties import Liberties, ValueOrder
@@ -64,7 +65,8 @@ def dispensable_variables() -> tuple[str, ...]:
 
 
 def has_fixed_splits(job: StreamingJob) -> bool:
-    return job.conf.get("mapred.input.format.class") == classes.LIB + "NLineInputFormat"
+    is_unsplit = job.conf.get_int("mapreduce.input.fileinputformat.split.minsize", 0) >= WHOLE_FILES
+    return is_unsplit or job.conf.get("mapred.input.format.class") == classes.LIB + "NLineInputFormat"
 
 
 def run_trial(job: StreamingJob, lines: list[Line] | None, setup: Setup, resources: Resources, seed: int) -> Outcome:

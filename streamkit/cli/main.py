@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from streamkit import __version__
-from streamkit.errors import StreamkitError
+from streamkit.errors import StreamkitError, require_posix
 
 # Each is a module with a `command`, imported only when it runs, so that --help is quick.
 COMMANDS = {
@@ -23,7 +23,7 @@ COMMANDS = {
     "sort": "Sort stdin to stdout as Hadoop's shuffle does.",
     "cat": "Print compressed, SequenceFile or Avro output as text.",
 }
-_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class Commands(click.Group):
@@ -64,12 +64,31 @@ class Terminated(BaseException):
 
 
 def main() -> NoReturn:
+    try:
+        require_posix()
+    except StreamkitError as error:
+        sys.exit(str(error))
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    _open_closed_streams()
+    # A parent may have left these in any state. If SIGCHLD were ignored, the scripts' exit codes would be lost.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING_SIGNALS)
     for name in _ENDING_SIGNALS:
         if signal.getsignal(name) is not signal.SIG_IGN:
             signal.signal(name, _terminate)
     # Commands flush what they print and close what they open. Python's own shutdown would only add time.
     os._exit(_exit_code())
+
+
+def _open_closed_streams() -> None:
+    """Otherwise the next file opened would take such a stream's number.
+
+    Stderr then discards what it is given. The other two are opened the wrong way round, so that using them fails.
+    """
+    for number, name, access in ((0, "stdin", os.O_WRONLY), (1, "stdout", os.O_RDONLY), (2, "stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, access), number)
+            setattr(sys, name, os.fdopen(number, "w" if number else "r", closefd=False))
 
 
 def _exit_code() -> int:

@@ -34,7 +34,6 @@ def command(
     properties: dict[str, str],
     overwrite: bool,
     resume: bool,
-    report: str | None,
     dry_run: bool,
     as_json: bool,
     verbose: bool,
@@ -67,7 +66,7 @@ def command(
         common.print_commands(commands_for(loaded, inputs, output or "output", options))
         return
     with (
-        reporting(loaded.name, verbose, report or properties.get("streamkit.report")) as reporter,
+        reporting(loaded.name, verbose, properties.get("streamkit.report")) as reporter,
         open(sys.stdout.fileno(), "wb", closefd=False) as stdout,
     ):
         summary = run_job(loaded, inputs, stdout.write if output is None else output, options, reporter)

@@ -1,55 +1,60 @@
-"""Calling a function in a process of its own, for work that would hold the GIL for every record."""
+"""Calling a function in a process of its own, for work that would hold the GIL."""
 
 import gc
 import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import IO, TypeVar
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Generic, Self, TypeVar
 
 from streamkit.errors import StreamkitError
-from streamkit.tuning import tune_this_process
 
 A = TypeVar("A")
 R = TypeVar("R")
 
 
-@contextmanager
-def in_helper_process(function: Callable[[A], R]) -> Iterator[Callable[[A], R]]:
+class HelperProcess(Generic[A, R]):
     """The function is pickled once, and keeps its state there. The process ends with its stdin, so with ours."""
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        start_new_session=True,
-    )
-    requests, answers = process.stdin, process.stdout
-    assert requests and answers
-    unsent: list[object] = [function]
 
-    def call(argument: A) -> R:
+    def __init__(self, function: Callable[[A], R], tuned: bool = True) -> None:
+        """A function that does not use numpy starts sooner if the process is not `tuned`."""
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, "tuned" if tuned else "plain"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,
+        )
+        assert self.process.stdin and self.process.stdout
+        self._requests, self._answers = self.process.stdin, self.process.stdout
+        self._unsent: list[object] = [function]
+
+    def __call__(self, argument: A) -> R:
         try:
-            _send(requests, *unsent, argument)
-            unsent.clear()
-            answer: R | Exception = pickle.load(answers)
+            _send(self._requests, *self._unsent, argument)
+            self._unsent.clear()
+            answer: R | Exception = pickle.load(self._answers)
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
-            raise StreamkitError(f"A helper process of the runner ended with code {process.wait()}.") from None
+            raise StreamkitError(f"A helper process of the runner ended with code {self.process.wait()}.") from None
         if isinstance(answer, Exception):
             raise answer
         return answer
 
-    try:
-        yield call
-    finally:
-        process.kill()
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.process.kill()
         with suppress(BrokenPipeError):
-            requests.close()
-        answers.close()
-        process.wait()
+            self._requests.close()
+        self._answers.close()
+        self.process.wait()
+
+
+in_helper_process = HelperProcess
 
 
 def _send(pipe: IO[bytes], *messages: object) -> None:
@@ -70,5 +75,8 @@ def _serve(requests: IO[bytes], answers: IO[bytes]) -> None:
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # records make many objects and no cycles
-    tune_this_process()
+    if sys.argv[1] == "tuned":
+        from streamkit.tuning import tune_this_process
+
+        tune_this_process()
     _serve(sys.stdin.buffer, sys.stdout.buffer)

@@ -28,6 +28,9 @@ class Options:
     python: str | None = None
     archives: list[str] = field(default_factory=list)  # as -archives takes them
     library: str | None = None  # the path of the task library's zip, if the job uses it
+    libjars: list[str] = field(default_factory=list)  # as -libjars takes them
+    defaults: dict[str, str] = field(default_factory=dict)  # properties that the job and -D may override
+    on_cluster: bool = False
 
 
 def fixed_reducers(step: Step) -> int | None:
@@ -63,8 +66,17 @@ def step_properties(job: Job, step: Step, options: Options, carried: Mapping[str
     """All but the split size."""
     name = job.name if len(job.steps) == 1 else f"{job.name}/{step.name}"
     generated = {"mapreduce.job.name": name} | _record_properties(step, reducers_of(job, step, options))
-    properties = generated | _renamed(step.properties) | _renamed(options.properties) | dict(carried)
+    if step.formats.input == "sequence" and any(writes_keys_only(job, each, options) for each in job.writers_for(step)):
+        generated["stream.map.input"] = "keyonlytext"  # or Hadoop would add a tab and "(null)" to each line
+    properties = options.defaults | generated | _renamed(step.properties) | _renamed(options.properties) | dict(carried)
     return {name: value for name, value in properties.items() if name not in (_REDUCES, "streamkit.overwrite")}
+
+
+def writes_keys_only(job: Job, step: Step, options: Options) -> bool:
+    """Say whether each record that the step writes is a whole line as its key, with no value."""
+    reducers = reducers_of(job, step, options)
+    properties = _record_properties(step, reducers) | step.properties | options.properties
+    return properties.get(f"stream.{'reduce' if reducers else 'map'}.output", "").lower() == "keyonlytext"
 
 
 def step_arguments(
@@ -77,13 +89,15 @@ def step_arguments(
     output: str,
 ) -> list[str]:
     """`inputs` are patterns, and `side` has the paths of earlier outputs."""
-    files = [file_uri(str(job.folder / name), name) for name in job.files]
+    files = [file_uri(str(job.source / name), name) for name in job.files]
     files += [file_uri(options.library, LIBRARY_ZIP)] if options.library else []
     arguments = []
-    for flag, entries in (("-files", files), ("-archives", options.archives)):
+    for flag, entries in (("-files", files), ("-archives", options.archives), ("-libjars", options.libjars)):
         arguments += [flag, ",".join(entries)] if entries else []
-    if step.formats.input == "combine" and "fs.local.block.size" in properties:
-        properties = {split_size.LARGEST_COMBINED: properties["fs.local.block.size"], **properties}
+    if step.formats.input == "combine":
+        # Without a limit, Hadoop would give all the files to one map.
+        largest = properties.get("fs.local.block.size", str(split_size.LARGEST))
+        properties = {split_size.LARGEST_COMBINED: largest, **properties}
     for name, value in properties.items():
         _refuse_mangled(name, value)
         arguments += ["-D", f"{name}={value}"]
@@ -96,7 +110,7 @@ def step_arguments(
     reducers = reducers_of(job, step, options)
     for role, words in step.commands.items():
         if reducers or role == "mapper":
-            arguments += [f"-{role}", command_line(words, job.folder, options.python)]
+            arguments += [f"-{role}", command_line(words, job.source, options.python)]
     if step.ordering and reducers:
         arguments += ["-partitioner", classes.KEY_FIELD_PARTITIONER]
     for name in (name for name, value in properties.items() if not value and "." not in name):
@@ -107,6 +121,15 @@ def step_arguments(
 
 def sets_split_size(properties: Mapping[str, str]) -> bool:
     return any(name in properties for name in split_size.PROPERTIES)
+
+
+def needs_trial(step: Step, properties: Mapping[str, str]) -> bool:
+    """Say whether `run` must try the step's mapper before it cuts a file. Cuts that the user asked for need none."""
+    if step.split or step.formats.input == "n_lines":
+        return False
+    if step.formats.input == "combine" and split_size.LARGEST_COMBINED in properties:
+        return False
+    return step.mapper != ["cat"] and not classes.is_class_name(step.mapper[0])
 
 
 def output_uri(path: str) -> str:

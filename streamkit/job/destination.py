@@ -1,16 +1,23 @@
 """A job's output folder, which appears whole or not at all, on any file system."""
 
+import errno
 import os
 import re
+import shutil
+import stat
+import tempfile
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from posixpath import basename, dirname, join
 
-from streamkit.errors import LaunchError
-from streamkit.job.backend import Files, Listed
+from streamkit.errors import LaunchError, StreamkitError
+from streamkit.job.backend import Entry, Files, Listed
 from streamkit.job.paths import SCHEME
 
-_OF_A_JOB = re.compile(r"_SUCCESS|part-(?:[mr]-)?\d{5,}(?:\.\w+)?|\.(?:_SUCCESS|part-[\w.-]+)\.crc")
+_PART = re.compile(r"part-([mr]-)?(\d{5,})(\.(?:gz|bz2|deflate|snappy|lz4|zst|avro))?")
+_MARKERS = ("_SUCCESS", ".DS_Store")
 
 
 def needed_here(shipped: Iterable[str], job_folder: Path | None = None) -> dict[str, str]:
@@ -23,52 +30,134 @@ class Destination:
     def __init__(
         self, files: Files, path: str, overwrite: bool, needed: Mapping[str, str], inputs: Callable[[], list[Listed]]
     ) -> None:
-        """Neither what is `needed` nor an input is overwritten."""
+        """Refuse an output that could not be published, or that holds an input or something that is `needed`."""
         self._files = files
         self._overwrite = overwrite
+        path = path.rstrip("/") or path
         self.path = files.resolve(path) if overwrite else path
-        names = files.names_in(self.path)
-        if names is not None and overwrite:
-            for other, what in needed.items():
-                self._refuse_holding(what, other)
-            for file in inputs():
-                self._refuse_holding("the input", file.path)
-        self._refuse_unless_replaceable(names)
+        entries = files.entries_in(self.path)
+        if entries is not None and overwrite:
+            self._refuse_holding({**needed, **{file.path: "the input" for file in inputs()}})
+        self._refuse_unless_replaceable(entries)
+        if entries is not None and (local := files.on_this_machine(self.path)):
+            _refuse_immovable(local)
 
     def beside(self, purpose: str) -> str:
-        """A hidden name next to the output."""
-        return join(dirname(self.path), f".{basename(self.path)[:150]}.{purpose}")
+        """Return a hidden name next to the output."""
+        name = os.fsdecode(os.fsencode(basename(self.path))[:150])
+        return join(dirname(self.path), f".{name}.{purpose}")
 
     def publish(self, folder: str) -> None:
-        """Rename a finished folder into place. An earlier output goes only once the new one is there."""
-        while not self._files.move(folder, self.path):
-            if self._files.names_in(folder) is None:
+        """Rename a finished folder into place. If that fails, the folder is kept, and the error says where."""
+        try:
+            self._move_into_place(folder)
+        except (OSError, StreamkitError) as error:
+            if not (kept := self._keep(folder)):
+                raise
+            cause = f"{self.path} cannot be made: {error.strerror}." if isinstance(error, OSError) else error
+            raise LaunchError(f"{cause} The finished result is kept in {kept}.") from None
+
+    def _move_into_place(self, folder: str) -> None:
+        """An earlier output is removed only once the new one is there."""
+        files = self._files
+        while not files.move(folder, self.path):
+            if files.entries_in(folder) is None:
                 raise LaunchError(f"The result was removed from {folder} before it could be moved to {self.path}.")
-            self._refuse_unless_replaceable(self._files.names_in(self.path))
+            self._refuse_unless_replaceable(files.entries_in(self.path))
             old = self.beside(f"replaced-{os.urandom(6).hex()}")
+            if not files.move(self.path, old):
+                continue
             try:
-                if self._files.move(self.path, old) and self._files.move(folder, self.path):
+                files.copy_permissions(old, folder)
+                if files.move(folder, self.path):
                     return
             finally:
-                # Fails, as it should, if this run's output or a rival's has taken the place.
-                if not self._files.move(old, self.path):
-                    self._files.remove(old)
+                # The old output goes back, unless this run's output or another's has taken its place.
+                if not files.move(old, self.path) and files.entries_in(self.path) is not None:
+                    files.remove(old)
 
-    def _refuse_holding(self, what: str, path: str) -> None:
-        inside = SCHEME.sub("", self.path).rstrip("/") + "/"
-        link_itself = join(self._files.resolve(dirname(path) or "."), basename(path))
-        if any(f"{SCHEME.sub('', each)}/".startswith(inside) for each in (self._files.resolve(path), link_itself)):
-            raise LaunchError(f"The output {self.path} will not be overwritten, since it holds {what} ({path}).")
+    def _keep(self, folder: str) -> str | None:
+        kept = self.beside(f"finished-{os.urandom(6).hex()}")
+        with suppress(OSError, StreamkitError):
+            return kept if self._files.move(folder, kept) else None
+        with suppress(OSError, StreamkitError):
+            if local := self._files.on_this_machine(folder):
+                return str(shutil.copytree(local, join(tempfile.mkdtemp(prefix="streamkit-result-"), "output")))
+        return None
 
-    def _refuse_unless_replaceable(self, names: list[str] | None) -> None:
-        if names is None:
+    def _refuse_holding(self, needed: Mapping[str, str]) -> None:
+        files = self._files
+        here = files.on_this_machine(self.path)
+
+        @cache
+        def is_inside(path: str) -> bool:
+            """On this machine a folder is known by its inode, since it may have many names."""
+            if not here:
+                return f"{SCHEME.sub('', path)}/".startswith(SCHEME.sub("", self.path).rstrip("/") + "/")
+            with suppress(OSError):
+                if os.path.samefile(path, here):
+                    return True
+            return dirname(path) != path and is_inside(dirname(path))
+
+        for path, what in needed.items():
+            # The path may be a link in the output, or a link to something in it.
+            for name in (files.resolve(path), files.resolve(dirname(path) or ".")):
+                if is_inside((here and files.on_this_machine(name)) or name):
+                    raise LaunchError(
+                        f"The output {self.path} will not be overwritten, since it holds {what} ({path})."
+                    )
+
+    def _refuse_unless_replaceable(self, entries: list[Entry] | None) -> None:
+        if entries is None:
             return
         if not self._overwrite:
             raise LaunchError(
                 f"The output {self.path} already exists. Choose another, or replace it with --overwrite "
                 "(for `streaming`, -D streamkit.overwrite=true)."
             )
-        for name in names:
-            if not _OF_A_JOB.fullmatch(name):
-                fault = f"it holds {name}" if name else "it is a file"
-                raise LaunchError(f"{self.path} will not be overwritten: {fault}, so it is not just a job's output.")
+        if (name := _foreign_name(entries)) is not None:
+            fault = f"it holds {name}" if name else "it is a file"
+            raise LaunchError(f"{self.path} will not be overwritten: {fault}, so it is not just a job's output.")
+
+
+def _foreign_name(entries: list[Entry]) -> str | None:
+    """Return the name of an entry that no job wrote. One job's parts are all named alike, and numbered from 0."""
+    styles = set()
+    for entry in sorted(entries):
+        name = entry.name[1:-4] if re.fullmatch(r"\..+\.crc", entry.name) else entry.name
+        part = _PART.fullmatch(name)
+        if not entry.is_file or not (part or name in _MARKERS):
+            return entry.name
+        if part and name == entry.name:
+            styles.add((part[1], part[3]))
+            if len(styles) > 1 or (len(part[2]) > 5 and int(part[2]) >= len(entries)):
+                return entry.name
+    return None
+
+
+def _refuse_immovable(folder: str) -> None:
+    """An output is replaced by renaming it, so find out now what would forbid that."""
+    parent, reason = dirname(folder), ""
+    if _is_mount_point(folder):
+        reason = "it is a mount point"
+    elif not os.access(folder, os.W_OK):
+        reason = "it is write-protected"
+    elif os.stat(parent).st_mode & stat.S_ISVTX and os.geteuid() not in (
+        0,
+        os.stat(parent).st_uid,
+        os.stat(folder).st_uid,
+    ):
+        reason = "it belongs to another user"
+    if reason:
+        raise LaunchError(f"The output {folder} cannot be replaced: {reason}. Name another, such as {folder}/result.")
+
+
+def _is_mount_point(folder: str) -> bool:
+    """`ismount` misses a bind mount within one file system. Linux refuses any rename out of one, even of no file."""
+    absent = os.urandom(12).hex()
+    try:
+        os.rename(join(folder, absent), join(dirname(folder), absent))
+    except OSError as error:
+        if error.errno == errno.EXDEV:
+            return True
+    return os.path.ismount(folder)

@@ -159,7 +159,14 @@ def _stopped(case: _Case) -> str | None:
     return None
 
 
+def _debugger(case: _Case) -> str | None:
+    if case.failure.reason == "debugger":
+        return "Take out the call of breakpoint() or set_trace(), and print what you want to see to stderr."
+    return None
+
+
 _RULES: list[Callable[[_Case], str | None]] = [
+    _debugger,
     _first_line,
     _no_program,
     lambda case: shell_advice(case.failure.command),

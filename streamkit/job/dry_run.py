@@ -4,7 +4,16 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from streamkit.job import split_size, total_order
-from streamkit.job.arguments import Options, output_uri, reducers_of, sets_split_size, step_arguments, step_properties
+from streamkit.job.arguments import (
+    Options,
+    needs_trial,
+    output_uri,
+    reducers_of,
+    sets_split_size,
+    step_arguments,
+    step_properties,
+)
+from streamkit.job.edges import refuse_unreadable_edges
 from streamkit.job.model import JOB_INPUT, Job, Step
 
 
@@ -12,17 +21,25 @@ def planned_commands(
     program: list[str], job: Job, options: Options, patterns: Sequence[str], sizes: Sequence[int] | None, output: str
 ) -> Iterator[str]:
     """Each step's first round, under a comment. `sizes` are the inputs', and stand in for those of later steps."""
+    refuse_unreadable_edges(job, options)
     outputs = {step.name: f"{output}-steps/{step.name}" for step in job.steps} | {job.steps[-1].name: output}
     for step in job.steps:
         sources, side = step.sources(patterns, outputs)
         inputs = [pattern for some in sources for pattern in some]
         properties = dict.fromkeys(step.carry, "0") | step_properties(job, step, options, {})
         is_map_only = not reducers_of(job, step, options)
-        if not sets_split_size(properties):
-            if is_map_only and (sizes is None or step.inputs != [JOB_INPUT]):
-                properties |= split_size.unsplit_properties()
-            elif sizes is not None:
-                properties |= split_size.split_properties(sizes, is_map_only)
+        if step.split is False:
+            properties |= split_size.unsplit_properties()
+        elif sets_split_size(properties):
+            pass
+        elif is_map_only and (sizes is None or step.inputs != [JOB_INPUT]):
+            properties |= split_size.unsplit_properties()
+        elif step.split is None and options.on_cluster:
+            properties |= split_size.block_properties()
+        elif needs_trial(step, properties):  # a dry run starts no script
+            properties |= split_size.unsplit_properties()
+        elif sizes is not None:
+            properties |= split_size.split_properties(sizes, is_map_only)
         arguments = step_arguments(job, step, options, properties, inputs, side, outputs[step.name])
         if total_order.needs_sampling(job, step, options):
             cuts = f"{output}-steps/{step.name}.cuts"

@@ -10,7 +10,7 @@ from streamkit.job.counters import Counters
 
 Kind = Literal["map", "reduce"]
 Outcome = Literal["won", "failed", "killed"]
-Reason = Literal["exit", "start", "unread", "timeout", "other"]
+Reason = Literal["exit", "start", "unread", "timeout", "debugger", "other"]
 
 
 class Culprit(NamedTuple):

@@ -1,15 +1,24 @@
 """The order of a job's steps and the rounds of its loops, for any backend."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from streamkit.errors import StreamkitError, did_you_mean
 from streamkit.job import split_size, total_order
 from streamkit.job.advice import advice_on
-from streamkit.job.arguments import Options, output_uri, reducers_of, sets_split_size, step_arguments, step_properties
-from streamkit.job.backend import Backend
+from streamkit.job.arguments import (
+    Options,
+    needs_trial,
+    output_uri,
+    reducers_of,
+    sets_split_size,
+    step_arguments,
+    step_properties,
+)
+from streamkit.job.backend import Backend, Listed
 from streamkit.job.counters import Counters, Key
+from streamkit.job.edges import refuse_unreadable_edges
 from streamkit.job.events import Listener, StepResult
 from streamkit.job.model import Bound, Job, Step
 from streamkit.job.paths import escape_glob
@@ -36,11 +45,15 @@ class Flow:
     work: str  # the folder in which every step writes
     backend: Backend
     listener: Listener
+    # Tries a step's mapper, and says whether cutting the input as the command line does leaves its records the same.
+    may_cut: Callable[[Sequence[str]], bool] = lambda arguments: True
     progress: dict[str, Progress] = field(default_factory=dict)
     results: list[StepResult] = field(default_factory=list)  # of every round that ran, as they ended
+    _first_seen: dict[str, Listed] = field(default_factory=dict)  # by path
 
     def run(self) -> str:
         """Run all that `progress` does not have yet, and return the last step's output."""
+        refuse_unreadable_edges(self.job, self.options)
         for advice in advice_on(self.job, self.options):
             self.listener.warning(advice)
         waiting = list(self.job.steps)
@@ -68,10 +81,37 @@ class Flow:
             inputs[0] = [escape_glob(progress.output)]
         patterns = [pattern for some in inputs for pattern in some]
         properties = step_properties(self.job, step, self.options, self._carried(step, progress))
-        if not sets_split_size(properties):
-            sizes = [file.size for file in self.backend.files.list_inputs(patterns)]
-            properties |= split_size.split_properties(sizes, not reducers_of(self.job, step, self.options))
-        return step_arguments(self.job, step, self.options, properties, patterns, side, output)
+
+        def arguments(splitting: dict[str, str]) -> list[str]:
+            return step_arguments(self.job, step, self.options, properties | splitting, patterns, side, output)
+
+        files = self.backend.files.list_inputs(patterns)
+        self._refuse_changed(files)
+        if step.split is False:
+            return arguments(split_size.unsplit_properties())
+        if sets_split_size(properties):
+            return arguments({})
+        sizes, is_map_only = [file.size for file in files], not reducers_of(self.job, step, self.options)
+        if step.split is None and self.options.on_cluster:
+            if is_map_only and max(sizes, default=0) > split_size.SMALLEST:
+                block_size = self.backend.files.block_size(max(files, key=lambda file: file.size).path)
+                return arguments(split_size.block_properties(sizes, block_size))
+            return arguments(split_size.block_properties())
+        cut = arguments(split_size.split_properties(sizes, is_map_only))
+        if not needs_trial(step, properties) or max(sizes, default=0) <= split_size.SMALLEST or self.may_cut(cut):
+            return cut
+        self.listener.warning(
+            f"Step {step.name} reads each file whole, since its mapper failed or printed other records on a part of "
+            "one. Hadoop would cut a large file: in job.toml, write `split = false` to forbid that, or `split = true` "
+            "if the mapper only adds up as it goes (`streamkit check` verifies it)."
+        )
+        return arguments(split_size.unsplit_properties())
+
+    def _refuse_changed(self, files: list[Listed]) -> None:
+        """All the steps and rounds that read a file must read the same one."""
+        for file in files:
+            if self._first_seen.setdefault(file.path, file) != file:
+                raise StreamkitError(f"The input {file.path} changed while the job ran. Run it again, or on a copy.")
 
     def is_done(self, name: str) -> bool:
         return name in self.progress and self.progress[name].is_done
@@ -93,7 +133,7 @@ class Flow:
             is_done = self._has_converged(step, result, reported) or number >= step.rounds
             previous, progress = progress, Progress(number, output, result.counters, reported, is_done)
             self.progress[step.name] = progress
-            if previous.rounds:
+            if previous.output.startswith(f"{self.work}/"):  # a round that was kept for --resume stays
                 self.backend.files.remove(previous.output)
 
     def _run_round(self, step: Step, name: str, arguments: list[str], cuts: str) -> StepResult:

@@ -19,7 +19,7 @@ _ROLES = ("mapper", "combiner", "reducer")
 _JOB_KEYS = ("version", "description", "files", "env", "conf", "step")
 _STEP_KEYS = (
     *("name", *_ROLES, "inputs", "side", "reducers", "partition", "sort", "env", "conf"),
-    *("require", "rounds", "until", "feedback", "carry", "total_order", *formats.KEYS),
+    *("require", "rounds", "until", "feedback", "carry", "total_order", "split", *formats.KEYS),
 )
 
 
@@ -70,9 +70,12 @@ def _read_toml(path: Path) -> dict[str, object]:
     import tomllib
 
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        values = tomllib.loads(path.read_text("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{path} is not valid TOML in UTF-8: {error}") from None
+    if re.search(r"(?<!\\)(\\\\)*\\x00", repr(values)):
+        raise UsageError(f"{path} holds a NUL character, which no command, path or variable can.")
+    return values
 
 
 def _script_for(role: str, folder: Path) -> str | None:
@@ -115,6 +118,9 @@ def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_a
     of_input = [table.values.get("input_format", "text")] * bool(read and JOB_INPUT in step.inputs)
     step.formats, of_formats = formats.read_formats(table, {*of_input, *(other.formats.output for other in read)})
     step.properties = of_formats | step.properties
+    step.split = table.get("split", bool)
+    if step.split is False and step.formats.input in ("n_lines", "combine"):
+        raise table.error(f"`split = false` gives one map for each file, which {step.formats.input} input does not.")
     step.total_order = bool(table.get("total_order", bool))
     if step.total_order and ("partition" in table.values or step.reducers == 0):
         raise table.error("`total_order` needs reducers, and chooses their keys itself, without `partition`.")

@@ -19,6 +19,7 @@ INPUTS = {
 }
 OUTPUTS = {"text": classes.TEXT_OUTPUT, "sequence": classes.SEQUENCE_OUTPUT, "avro": classes.AVRO_OUTPUT}
 CODECS = {"gzip": "Gzip", "bzip2": "BZip2", "deflate": "Default", "snappy": "Snappy", "lz4": "Lz4", "zstd": "ZStandard"}
+COMPRESS = "mapreduce.output.fileoutputformat.compress"
 KEYS = ("input_format", "xml", "output_format", "compress")
 
 
@@ -52,7 +53,7 @@ def read_formats(table: Table, earlier_outputs: set[str]) -> tuple[Formats, dict
     if codec := _choice(table, "compress", list(CODECS)):
         if formats.output == "avro" and codec not in ("deflate", "snappy", "bzip2"):
             raise table.error(f"Hadoop compresses Avro with deflate, snappy or bzip2, not {codec}.")
-        properties["mapreduce.output.fileoutputformat.compress"] = "true"
+        properties[COMPRESS] = "true"
         properties["mapreduce.output.fileoutputformat.compress.codec"] = (
             f"{classes.HADOOP}io.compress.{CODECS[codec]}Codec"
         )

@@ -1,7 +1,7 @@
 """A job folder, once read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class Step:
     reducers: int | None = None
     ordering: Ordering | None = None
     total_order: bool = False
+    split: bool | None = None  # whether a file may be cut into several maps; None if the job does not say
     formats: Formats = field(default_factory=Formats)
     side: dict[str, str] = field(default_factory=dict)  # name in the task's folder -> earlier step
     properties: dict[str, str] = field(default_factory=dict)
@@ -67,6 +68,9 @@ class Step:
         inputs = [list(job_inputs) if name == JOB_INPUT else [escape_glob(outputs[name])] for name in self.inputs]
         return inputs, {link: outputs[name] for link, name in self.side.items()}
 
+    def without_properties(self) -> "Step":
+        return replace(self, properties={})
+
     @property
     def is_loop(self) -> bool:
         return self.rounds > 1 or self.until is not None
@@ -78,6 +82,19 @@ class Job:
     description: str
     steps: list[Step]  # each after those it needs; the last one's output is the job's
     files: list[str]  # all that ships, relative to the folder
+    shipped_from: Path | None = None  # a copy of those files, if one was made
+
+    @property
+    def source(self) -> Path:
+        """The folder from which the job's files are shipped."""
+        return self.shipped_from or self.folder
+
+    def writers_for(self, reader: Step) -> list[Step]:
+        """Return the steps whose output the mapper reads, in any round."""
+        reads_itself = reader.is_loop and not reader.feedback
+        return [
+            step for step in self.steps if step.name in reader.inputs or (reads_itself and step.name == reader.name)
+        ]
 
     @property
     def name(self) -> str:

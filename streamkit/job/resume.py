@@ -1,155 +1,187 @@
 """Keeping a failed job's finished steps, and going on from them.
 
-They lie in a hidden folder beside the output, with state.json:
+They lie in a hidden folder beside the output, one folder for each step, with state.json:
 
-    {"version": 1, "steps": {NAME: {"fingerprint", "rounds", "counters": [[group, name, value]...],
-                                    "until_reported", "is_done"}}}
+    {"version": 2, "steps": {NAME: {"fingerprint", "parts": [[name, size, changed]...], "rounds",
+                                    "counters": [[group, name, value]...], "until_reported", "is_done"}}}
+
+Version 1 had no "parts". Its steps cannot be verified, so they run again.
 """
 
+import fcntl
 import json
-import re
-from collections.abc import Callable
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
-from streamkit.errors import StreamkitError, UsageError
-from streamkit.job.arguments import reducers_of, step_properties
+from streamkit.errors import LaunchError, StreamkitError, UsageError
 from streamkit.job.backend import Listed
 from streamkit.job.counters import Counters
 from streamkit.job.flow import Flow, Progress
-from streamkit.job.model import JOB_INPUT, Job, Step
-from streamkit.job.shipping import scripts_of, shipped_paths
-from streamkit.units import MIB
+from streamkit.job.library import cache_folder
+from streamkit.job.shipping import SNAPSHOT_PREFIX, snapshot
 
-FORMAT_VERSION = 1
-_LARGEST_READ = 16 * MIB
-# Settings that cannot change what a finished step wrote.
-_OF_THE_RUN = re.compile(
-    r"streamkit\.(?!group)|mapreduce\.(task\.timeout|(map|reduce)\.(maxattempts|speculative|memory))"
-)
+FORMAT_VERSION = 2
+
+
+class _InUse(LaunchError):
+    def __init__(self, folder: str) -> None:
+        super().__init__(f"Another run is using the steps kept in {folder}. Wait for it, or choose another output.")
 
 
 class KeptSteps:
-    def __init__(self, flow: Flow, folder: str | None, inputs: list[Listed]) -> None:
-        """Without a folder, nothing is kept."""
+    def __init__(self, flow: Flow, folder: str | None, inputs: list[Listed], scratch: Path | None = None) -> None:
+        """Without a folder, nothing is kept. The job's files are copied into `scratch`, or else into $TMPDIR."""
         self._flow = flow
         self._files = flow.backend.files
         self._folder = folder or ""
         self._state = f"{folder}/state.json"
-        self._has_stages = bool(folder) and (len(flow.job.steps) > 1 or flow.job.steps[0].is_loop)
-        # Taken now, since a script may be edited while the job runs.
-        self._fingerprints = _fingerprints(flow, inputs) if self._has_stages else {}
+        self._inputs = inputs
+        self._scratch = scratch
+        self._has_stages = len(flow.job.steps) > 1 or flow.job.steps[0].is_loop
+        # On a cluster, a job of one step may still have to resume its download.
+        self._keeps = bool(folder) and (self._has_stages or flow.options.on_cluster)
+        self._fingerprints: dict[str, str] = {}
+        self._restored: dict[str, dict[str, Any]] = {}  # the entries of state.json that this run relies on
+        self._state_read: bytes | None = None
+        self._is_locked = False
 
     def run_then(self, publish: Callable[[str], None]) -> None:
         """Run the job and publish its result, or else keep what was finished."""
-        if self._flow.options.resume:
-            self._restore()
-        try:
-            result = self._flow.run()
-        except BaseException:
-            self._save()
-            raise
-        publish(result)
-        self._discard()
-
-    def _restore(self) -> None:
         flow = self._flow
+        if not self._keeps:
+            if flow.options.resume:
+                flow.listener.note("No finished steps were kept for this output, so the job starts from the top.")
+            return publish(flow.run())
+        from streamkit.job.fingerprint import fingerprints  # hashlib is slow to import
+
+        with ExitStack() as cleanup:
+            # Tasks run the very copies that are fingerprinted, so an edit during the run changes neither.
+            copies = cleanup.enter_context(tempfile.TemporaryDirectory(prefix=SNAPSHOT_PREFIX, dir=self._scratch))
+            flow.job = snapshot(flow.job, Path(copies))
+            self._fingerprints = fingerprints(flow.job, flow.options, self._inputs)
+            if flow.options.resume:
+                self._restore(cleanup)
+            try:
+                result = flow.run()
+                self._refuse_if_replaced()
+                publish(result)
+            except BaseException:
+                self._save()
+                raise
+            if self._has_stages or flow.options.resume:
+                self._discard()
+
+    def _restore(self, cleanup: ExitStack) -> None:
+        flow = self._flow
+        if self._files.entries_in(self._folder) is not None:
+            cleanup.enter_context(self._locked())
+            self._state_read = self._files.read(self._state)
         try:
-            state = json.loads(self._files.read(self._state) or '{"version": 1, "steps": {}}')
-        except ValueError:
+            state = json.loads(self._state_read or '{"version": 2, "steps": {}}')
+            if state["version"] > FORMAT_VERSION:
+                raise UsageError(f"{self._folder} was written by a newer streamkit. Upgrade, or run without --resume.")
+            saved = {name: (entry, self._progress(name, entry)) for name, entry in state["steps"].items()}
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise UsageError(f"{self._state} is damaged. Run without --resume.") from None
-        if state["version"] > FORMAT_VERSION:
-            raise UsageError(f"{self._folder} was written by a newer streamkit. Upgrade, or run without --resume.")
-        if not state["steps"]:
+        if not saved:
             flow.listener.note("No finished steps were kept for this output, so the job starts from the top.")
-        present = self._files.names_in(self._folder) or []
         for step in flow.job.steps:
-            saved = state["steps"].get(step.name)
-            if not saved or step.name not in present or not all(map(flow.is_done, step.needs)):
-                continue
-            if saved["fingerprint"] != self._fingerprints.get(step.name):
-                flow.listener.note(f"Step {step.name} runs again: its scripts, settings or inputs have changed.")
-                continue
-            counters = Counters()
-            for group, name, value in saved["counters"]:
-                counters.add((group, name), value)
-            output = f"{self._folder}/{step.name}"
-            flow.progress[step.name] = Progress(
-                saved["rounds"], output, counters, saved["until_reported"], saved["is_done"]
-            )
+            if step.name in saved and all(map(flow.is_done, step.needs)):
+                entry, progress = saved[step.name]
+                if doubt := self._doubt_about(step.name, entry):
+                    flow.listener.note(f"Step {step.name} runs again: {doubt}.")
+                else:
+                    self._restored[step.name], flow.progress[step.name] = entry, progress
+
+    def _progress(self, name: str, entry: dict[str, Any]) -> Progress:
+        counters = Counters()
+        for group, counter, value in entry["counters"]:
+            counters.add((str(group), str(counter)), int(value))
+        output = f"{self._folder}/{name}"
+        return Progress(int(entry["rounds"]), output, counters, bool(entry["until_reported"]), bool(entry["is_done"]))
+
+    def _doubt_about(self, name: str, entry: dict[str, Any]) -> str | None:
+        if "parts" not in entry:
+            return "an earlier streamkit kept it, without the facts that would verify it"
+        if entry.get("fingerprint") != self._fingerprints[name]:
+            return "the job's files, or its settings or inputs, have changed"
+        if not entry["parts"] or entry["parts"] != self._parts_of(name):
+            return "its kept parts have changed"
+        return None
+
+    def _parts_of(self, name: str) -> list[list[object]]:
+        entries = self._files.entries_in(f"{self._folder}/{name}") or []
+        return [[entry.name, entry.size, entry.changed] for entry in sorted(entries) if entry.name[:1] != "."]
+
+    def _refuse_if_replaced(self) -> None:
+        """The lock holds off only this machine's runs, and no other program."""
+        changed = (name for name, entry in self._restored.items() if entry["parts"] != self._parts_of(name))
+        if self._restored and (self._files.read(self._state) != self._state_read or any(changed)):
+            self._flow.progress.clear()
+            raise StreamkitError(f"The steps kept in {self._folder} changed while this run read them. Run it again.")
 
     def _save(self) -> None:
         finished = {name: progress for name, progress in self._flow.progress.items() if progress.rounds}
-        if not finished or not self._has_stages:
+        if not finished:
             return
         try:
-            self._files.remove(self._state)
-            for name, progress in finished.items():
-                if progress.output != (target := f"{self._folder}/{name}"):
-                    self._files.remove(target)
-                    self._files.move(progress.output, target)
-            steps = {name: self._entry(name, progress) for name, progress in finished.items()}
-            self._files.write(self._state, json.dumps({"version": FORMAT_VERSION, "steps": steps}).encode())
-        except (OSError, StreamkitError):
-            self._discard()  # the error that ended the job is the one to tell
+            with self._locked():
+                steps = {
+                    name: entry for name, entry in self._restored.items() if entry["rounds"] == finished[name].rounds
+                }
+                self._write_state(steps)  # so that it never names a folder that is being replaced
+                for name in finished.keys() - steps.keys():
+                    self._files.remove(f"{self._folder}/{name}")
+                    if self._files.move(finished[name].output, f"{self._folder}/{name}"):
+                        steps[name] = self._entry(name, finished[name])
+                self._write_state(steps)
+        except (OSError, StreamkitError) as error:  # the error that ended the job is the one to raise
+            self._flow.listener.note(f"The finished steps could not be kept. {error}")
             return
-        self._flow.listener.note(
-            f"The work of {', '.join(finished)} is kept in {self._folder}: --resume goes on from it."
-        )
-
-    def _discard(self) -> None:
-        if self._has_stages:
-            self._files.remove(self._folder)
+        if names := ", ".join(name for name in finished if name in steps):
+            self._flow.listener.note(f"The work of {names} is kept in {self._folder}: --resume goes on from it.")
 
     def _entry(self, name: str, progress: Progress) -> dict[str, object]:
         return {
             "fingerprint": self._fingerprints[name],
+            "parts": self._parts_of(name),
             "rounds": progress.rounds,
             "counters": [[*key, value] for key, value in progress.counters.items()],
             "until_reported": progress.until_reported,
             "is_done": progress.is_done,
         }
 
+    def _write_state(self, steps: dict[str, Any]) -> None:
+        self._files.write(self._state, json.dumps({"version": FORMAT_VERSION, "steps": steps}).encode())
 
-def _fingerprints(flow: Flow, inputs: list[Listed]) -> dict[str, str]:
-    """A step's covers those of the steps that it reads."""
-    job, options = flow.job, flow.options
-    contents = {path: _content(path) for path in shipped_paths(job, job.files)}
-    known = {JOB_INPUT: json.dumps(inputs)}
-    for step in job.steps:
-        properties = step_properties(job, step, options, {})
-        facts = [
-            *(step.commands, step.inputs, step.side, step.require, step.until, step.feedback, step.carry),
-            *(step.formats, step.total_order),
-            *(step.rounds, reducers_of(job, step, options), options.python, options.archives),
-            {name: value for name, value in properties.items() if not _OF_THE_RUN.match(name)},
-            [known[name] for name in (*step.inputs, *step.side.values())],
-            {str(path.relative_to(job.folder)): _digest(contents[path]) for path in _files_of(job, step, contents)},
-        ]
-        known[step.name] = _digest(json.dumps(facts, sort_keys=True).encode())
-    return known
+    def _discard(self) -> None:
+        with suppress(OSError, StreamkitError):  # the job has succeeded, whatever happens here
+            if self._files.entries_in(self._folder) is not None:
+                with self._locked():
+                    self._files.remove(self._folder)
 
-
-def _files_of(job: Job, step: Step, contents: dict[Path, bytes]) -> set[Path]:
-    """All that ships, but for other steps' scripts that nothing of this step mentions."""
-    scripts = {other.name: {job.folder / name for name in scripts_of(other, job.folder)} for other in job.steps}
-    others = set[Path]().union(*scripts.values()) - scripts[step.name]
-    own = set(contents) - others
-    while mentioned := {path for path in others - own if any(_mentions(contents[file], path) for file in own)}:
-        own |= mentioned
-    return own
-
-
-def _mentions(content: bytes, script: Path) -> bool:
-    name, stem = (re.escape(text.encode(errors="surrogateescape")) for text in (script.name, script.stem))
-    return bool(re.search(rb"(?m)(?<!\w)%s\b|(?:import|\bfrom)\b.*\b%s\b" % (name, stem), content))
-
-
-def _content(path: Path) -> bytes:
-    status = path.stat()
-    return path.read_bytes() if status.st_size <= _LARGEST_READ else b"%d %d" % (status.st_size, status.st_mtime_ns)
-
-
-def _digest(content: bytes) -> str:
-    import hashlib  # which a job of one step never needs
-
-    return hashlib.sha256(content).hexdigest()
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Hold off this machine's other runs. A cluster has no locks, so its folder is locked in the user's cache."""
+        if self._is_locked:
+            yield
+            return
+        in_cache = cache_folder() / "locks" / quote(os.fsencode(self._folder), "")[-200:]
+        folder = Path(self._files.on_this_machine(self._folder) or in_cache)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        with open(folder / "lock", "ab") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise _InUse(self._folder) from None
+            self._is_locked = True
+            try:
+                yield
+            finally:
+                self._is_locked = False
+                fcntl.flock(lock, fcntl.LOCK_UN)  # a fork of the caller may hold the file open

@@ -1,7 +1,9 @@
 """Which of a job folder's files go to the tasks, and how its scripts are started there."""
 
 import os
+import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from streamkit.errors import UsageError, did_you_mean
@@ -9,6 +11,8 @@ from streamkit.job.model import Job, Step
 from streamkit.job.table import Table
 
 LIBRARY_ZIP = "streamkit-task.zip"
+SNAPSHOT_PREFIX = ".streamkit-job-"
+_NEVER_SHIPPED = ("__pycache__", ".streamkit-", "streamkit-scratch-")  # prefixes of folders' names
 # For a script that has no #! line.
 INTERPRETERS = {
     ".py": ["python3"],
@@ -30,7 +34,10 @@ def files_to_ship(folder: Path, steps: list[Step], top: Table) -> list[str]:
     for pattern in top.strings("files"):
         if os.path.isabs(pattern) or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise top.error(f"`files` takes paths inside the job's folder, not {pattern}. A symbolic link will do.")
-        matches = [folder / pattern] if (folder / pattern).exists() else sorted(folder.glob(pattern))
+        if any("**" in part and part != "**" for part in Path(pattern).parts):
+            raise top.error(f"`files` lists {pattern}, but `**` must stand alone between slashes, as in **/*.txt.")
+        matches = [folder / pattern] if os.path.exists(folder / pattern) else sorted(folder.glob(pattern))
+        matches = [path for path in matches if path != folder]
         if not matches:
             raise top.error(f"`files` lists {pattern}, which is not there." + did_you_mean(pattern, os.listdir(folder)))
         files += [str(path.relative_to(folder)) for path in matches]
@@ -78,8 +85,29 @@ def _quoted(word: str) -> str:
 
 
 def shipped_paths(job: Job, names: list[str]) -> Iterator[Path]:
-    """Every file under those names."""
+    """Yield every file under those names. Links are followed, as they are when the files are shipped."""
     for name in names:
-        path = job.folder / name
-        inside = sorted(path.rglob("*")) if path.is_dir() else [path]
-        yield from (file for file in inside if file.is_file() and "__pycache__" not in file.parts)
+        yield from _files_under(job.source / name, ())
+
+
+def _files_under(path: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
+    if path.is_file():
+        yield path
+    elif path.is_dir() and not path.name.startswith(_NEVER_SHIPPED):
+        if path.resolve() in ancestors:
+            raise UsageError(f"{path} links to a folder that holds it, so it cannot be shipped.")
+        for inner in sorted(path.iterdir()):
+            yield from _files_under(inner, (*ancestors, path.resolve()))
+
+
+def snapshot(job: Job, folder: Path) -> Job:
+    """Copy the job's files into an empty folder, and return the job that ships those copies."""
+    list(shipped_paths(job, job.files))  # refuses a circle of links, which the copy would follow
+    for name in job.files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if (job.source / name).is_dir():
+            skipped = shutil.ignore_patterns(*(f"{prefix}*" for prefix in _NEVER_SHIPPED))
+            shutil.copytree(job.source / name, folder / name, ignore=skipped, ignore_dangling_symlinks=True)
+        else:
+            shutil.copy(job.source / name, folder / name)
+    return replace(job, shipped_from=folder)

@@ -20,5 +20,10 @@ class LocalBackend:
     def run(self, name: str, arguments: Sequence[str], listener: Listener) -> StepResult:
         return run_step(name, parse_job(arguments)._replace(folder=self.job_folder), self.resources, listener)
 
+    def may_cut(self, arguments: Sequence[str]) -> bool:
+        from streamkit.local.split_trial import may_cut
+
+        return may_cut(parse_job(arguments)._replace(folder=self.job_folder), self.resources)
+
     def cancel(self) -> None:
         self.resources.workers.is_cancelled = True

@@ -4,13 +4,16 @@ import os
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from streamkit.errors import UsageError
 from streamkit.job.flags import split_command
 from streamkit.job.paths import Shipped
+from streamkit.job.shipping import SNAPSHOT_PREFIX
 from streamkit.job.streaming import StreamingJob
+from streamkit.units import MIB
 
 _INTERPRETER = re.compile(
     r"(python|pypy|perl|ruby|php|lua|tclsh)[\d.]*|(ba|da|z|k)?sh|[gmn]?awk|sed|node|nodejs|Rscript|julia|java|jq"
@@ -33,7 +36,9 @@ class Cache:
         self.in_place = job.conf.get("mapreduce.framework.name") == "local"
         self.links: dict[str, str] = {}  # name in the task's folder -> copy
         self.originals: dict[str, str] = {}  # copy -> what it was made from, unless that was unpacked
+        self.may_debug = False  # whether any script's source can open a debugger
         self._copies = 0
+        self._job_folder = job.folder
         for entry in job.archives:
             self._add(entry, is_archive=True)
         for entry in job.files:
@@ -49,6 +54,7 @@ class Cache:
             argv[place] = self._provide(argv[place], role, to_execute=not place)
         if not os.path.isabs(argv[0]) and not self._is_shipped(argv[0]):
             argv[0] = os.path.abspath(found) if (found := shutil.which(argv[0])) else argv[0]
+        self.may_debug |= any(_can_debug(word) for word in argv)
         return Program(role, command, argv)
 
     def fill(self, task_folder: str) -> list[str]:
@@ -90,7 +96,10 @@ class Cache:
 
     def _add(self, entry: Shipped, is_archive: bool) -> None:
         if entry.name not in self.links:
-            self.links[entry.name] = self._copy(entry.path, is_archive)
+            copy = self.links[entry.name] = self._copy(entry.path, is_archive)
+            is_of_the_job = f"/{SNAPSHOT_PREFIX}" in entry.path
+            if self._job_folder and copy in self.originals and is_of_the_job:
+                self.originals[copy] = str(self._job_folder / entry.name)
 
     def _copy(self, path: str, is_archive: bool = False) -> str:
         self._copies += 1
@@ -108,11 +117,22 @@ class Cache:
         for file in files if copy.is_dir() else [str(copy)]:
             if not os.path.islink(file):
                 os.chmod(file, 0o555)
+                if not is_archive and (file.endswith(".py") or file == str(copy)):
+                    self.may_debug |= _can_debug(file)
         return str(copy)
 
     def _scratch_in(self, folder: str, names: list[str]) -> list[str]:
         """Keeps a copy from copying itself, should a shipped folder hold the scratch folder."""
         return [name for name in names if name.startswith((".streamkit-", "streamkit-scratch-"))]
+
+
+def _can_debug(word: str) -> bool:
+    """Look in a command's word, or in the small file that it names."""
+    source = os.fsencode(word)
+    with suppress(OSError):
+        if os.path.isfile(word) and os.path.getsize(word) < MIB:
+            source = Path(word).read_bytes()
+    return bool(re.search(rb"breakpoint\b|set_trace\b|\bpdb\b", source))
 
 
 def _unpack(archive: str, folder: Path) -> bool:

@@ -64,6 +64,7 @@ class Context:
             if not self.cache.in_place:
                 self.cache.fill(private)
             output = self.staging.attempt_folder(attempt.id)
+            os.mkdir(output)
             variables = self.environment.of_attempt(attempt.id, attempt.task.number, attempt.task.split, output)
             variables |= {"TMPDIR": f"{private}/tmp", reaper.MARKER: self.scratch.marker(attempt.id) + ":"}
             yield Launch(
@@ -74,6 +75,7 @@ class Context:
                 pipe_size(self.settings.slots),
                 self.settings.max_record,
                 self.job.conf.get_bool("stream.non.zero.exit.is.failure", True),
+                self.cache.may_debug,
             )
         finally:
             reaper.remove_tree(private)

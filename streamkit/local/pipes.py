@@ -9,11 +9,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from streamkit.local import forks
 from streamkit.shuffle.lines import Chunk
 from streamkit.units import KIB, MIB
 
 _TRICKLE = 32 * KIB
 _PAUSE_MS = 2
+_LONGEST_WAIT_MS = 100  # before asking again whether the wait is still wanted
 
 
 def pipe_size(workers: int) -> int:
@@ -22,7 +24,7 @@ def pipe_size(workers: int) -> int:
 
 
 def open_pipe(size: int) -> tuple[int, int]:
-    read_end, write_end = os.pipe()
+    read_end, write_end = forks.open_pipe()
     widen(write_end, size)
     return read_end, write_end
 
@@ -59,7 +61,7 @@ class PipeWriter:
             if done < len(chunk.data):
                 if 0 < count < _TRICKLE:
                     time.sleep(_PAUSE_MS / 1000)
-                self._room.poll()
+                self._room.poll(_LONGEST_WAIT_MS)
 
     def _write_some(self, chunk: Chunk, start: int) -> int:
         if chunk.origin and sys.platform == "linux":
@@ -71,23 +73,37 @@ class PipeWriter:
         return os.write(self._write_end, chunk.data[start:].data)
 
     def close(self) -> None:
-        os.close(self._write_end)
+        forks.close_end(self._write_end)
 
 
 class PipeReader:
     """After a small read, lets the pipe fill for a moment. Otherwise each write would wake this thread."""
 
-    def __init__(self, read_end: int) -> None:
+    def __init__(self, read_end: int, is_wanted: Callable[[], bool] = lambda: True, pauses: bool = True) -> None:
+        """If the descriptor is non-blocking, an empty pipe counts as ended once it is no longer wanted."""
         self._read_end = read_end
-        self._hang_up = select.poll()
+        self._is_wanted = is_wanted
+        self._pauses = pauses
+        self._hang_up, self._data = select.poll(), select.poll()
         self._hang_up.register(read_end, select.POLLHUP)
+        self._data.register(read_end, select.POLLIN)
         self._is_trickling = False
         self.bytes_read = 0
 
     def read_into(self, view: memoryview) -> int:
         if self._is_trickling:
             self._hang_up.poll(_PAUSE_MS)
-        count = os.readv(self._read_end, [view])
-        self._is_trickling = count < min(_TRICKLE, len(view))
+        count = self._read(view)
+        self._is_trickling = self._pauses and count < min(_TRICKLE, len(view))
         self.bytes_read += count
         return count
+
+    def _read(self, view: memoryview) -> int:
+        while True:
+            is_wanted = self._is_wanted()  # asked first, so that all that came before the answer is still read
+            try:
+                return os.readv(self._read_end, [view])
+            except BlockingIOError:
+                if not is_wanted:
+                    return 0
+                self._data.poll(_LONGEST_WAIT_MS)

@@ -16,12 +16,13 @@ from streamkit.job.library import library_for
 from streamkit.job.model import Job
 from streamkit.job.paths import local_path
 from streamkit.job.resume import KeptSteps
+from streamkit.job.shipping import shipped_paths
 from streamkit.job.summary import Summary
 from streamkit.local.backend import LocalBackend
 from streamkit.local.files import LocalFiles, make_holder
 from streamkit.local.inputs import input_patterns, refuse_misread
 from streamkit.local.resources import Resources
-from streamkit.local.settings import Settings
+from streamkit.local.settings import Settings, refuse_report_over
 
 
 def run_job(
@@ -36,15 +37,16 @@ def run_job(
         patterns = input_patterns(inputs, scratch.path)
         options = replace(options, library=library_for(job, scratch.path))
         backend = LocalBackend(resources, files, job.folder)
-        flow = Flow(job, options, patterns, str(scratch.path / "steps"), backend, listener)
+        flow = Flow(job, options, patterns, str(scratch.path / "steps"), backend, listener, backend.may_cut)
         listed = files.list_inputs(patterns)
+        refuse_report_over(conf, [*(file.path for file in listed), *map(str, shipped_paths(job, job.files))])
         refuse_misread(listed, conf)
         if isinstance(output, str):
             overwrite = options.overwrite or conf.get_bool("streamkit.overwrite", False)
             needed = needed_here(job.files, job.folder)
             destination = Destination(files, os.path.abspath(local_path(output)), overwrite, needed, lambda: listed)
             flow.work = str(make_holder(destination.path, scratch))
-            KeptSteps(flow, destination.beside("steps"), listed).run_then(destination.publish)
+            KeptSteps(flow, destination.beside("steps"), listed, scratch.path).run_then(destination.publish)
             return Summary.of(flow, destination.path, time.monotonic() - started)
         result = flow.run()
         listener.output_follows()

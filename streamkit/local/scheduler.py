@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
 from sortedcontainers import SortedList
@@ -17,6 +18,7 @@ from streamkit.local.attempt import Attempt, AttemptFailed, Killed, Task
 T = TypeVar("T")
 
 _TICK = 0.1
+_GRACE = 5.0  # seconds
 _MANY_ROUNDS = 16
 _LEAST_STRAGGLE = 1.0  # seconds
 
@@ -92,6 +94,7 @@ class Scheduler(Generic[T]):
         self._results: dict[int, T] = {}
         self._finished_bytes = 0
         self._error: BaseException | None = None
+        self._give_up_at = float("inf")
         self.given_up: list[Task] = []
 
     def run(self) -> dict[int, T]:
@@ -101,14 +104,10 @@ class Scheduler(Generic[T]):
         try:
             for thread in threads:
                 thread.start()
-            for thread in threads:
-                while thread.is_alive():
-                    thread.join(_TICK)
-                    self._supervise()
+            self._await(threads)
         except BaseException as error:
             self._abort(error)
-            for thread in filter(threading.Thread.is_alive, threads):
-                thread.join()
+            self._await(threads)
             raise
         if self._error:
             raise self._error
@@ -116,6 +115,13 @@ class Scheduler(Generic[T]):
 
     def bytes_done(self) -> int:
         return self._finished_bytes + sum(attempt.progress for attempt in list(self._running))
+
+    def _await(self, threads: list[threading.Thread]) -> None:
+        """A thread that is stuck, as on a dead network disk, is left behind soon after the phase is aborted."""
+        for thread in threads:
+            while thread.is_alive() and time.monotonic() < self._give_up_at:
+                thread.join(_TICK)
+                self._supervise()
 
     def _supervise(self) -> None:
         if self._workers.is_cancelled:
@@ -127,20 +133,27 @@ class Scheduler(Generic[T]):
     def _abort(self, error: BaseException) -> None:
         with self._changed:
             self._error = self._error or error
+            self._give_up_at = min(self._give_up_at, time.monotonic() + _GRACE)
             for attempt in self._running:
                 attempt.stop(Killed())
             self._changed.notify_all()
 
     def _serve(self) -> None:
         try:
-            while task := self._next_task():
-                worker = self._workers.free.get()
+            while (task := self._next_task()) and (worker := self._take_slot()) is not None:
                 try:
                     self._attempt(task, worker)
                 finally:
                     self._workers.free.put(worker)
         except BaseException as error:
             self._abort(error)
+
+    def _take_slot(self) -> int | None:
+        """Other steps may hold every slot for as long as they like, so the wait ends if this phase is aborted."""
+        while not self._error:
+            with suppress(queue.Empty):
+                return self._workers.free.get(timeout=_TICK)
+        return None
 
     def _next_task(self) -> Task | None:
         with self._changed:

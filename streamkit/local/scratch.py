@@ -6,11 +6,13 @@ import os
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 from streamkit.errors import StreamkitError
-from streamkit.local import reaper
+from streamkit.local import forks, reaper
 
 _PREFIX = "streamkit-scratch-"
 
@@ -19,40 +21,77 @@ class Scratch:
     """The ledger is locked while the run or its watcher lives. Any later run clears an unlocked one."""
 
     def __init__(self, parent: str | None) -> None:
-        parent = os.path.abspath(parent or tempfile.gettempdir())
+        """Nothing is made before `open`."""
+        self._parent = os.path.abspath(parent or tempfile.gettempdir())
+        self.path = Path(self._parent, f"{_PREFIX}{os.urandom(8).hex()}")
+        self._ledger: int | None = None
+        self._watcher: subprocess.Popen[bytes] | None = None
+        self._goodbye: int | None = None
+
+    def open(self) -> None:
+        """`close` undoes as much of this as was done."""
         try:
-            os.makedirs(parent, exist_ok=True)
-            self.path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+            os.makedirs(self._parent, exist_ok=True)
+            self.path.mkdir(0o700)
         except OSError as error:
             raise StreamkitError(
-                f"No scratch folder can be made in {parent}: {error.strerror}. "
+                f"No scratch folder can be made in {self._parent}: {error.strerror}. "
                 "Choose another place with -D streamkit.scratch=FOLDER."
             ) from None
-        _clear_abandoned(parent)
+        _clear_abandoned(self._parent)
         self._ledger = os.open(self.path / "new", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         fcntl.flock(self._ledger, fcntl.LOCK_EX)
         os.rename(self.path / "new", self.path / reaper.LEDGER)
         # A shell that waits costs nothing. Its stdin ends without a line only if the runner dies.
-        self._watcher = subprocess.Popen(
-            ["/bin/sh", "-c", 'read done || exec "$@"', "sh", sys.executable, "-I", reaper.__file__, self.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            pass_fds=[self._ledger],
-            start_new_session=True,
-        )
+        awaited, self._goodbye = forks.open_pipe()
+        try:
+            with forks.no_fork:
+                self._watcher = subprocess.Popen(
+                    ["/bin/sh", "-c", 'read done || exec "$@"', "sh", sys.executable, "-I", reaper.__file__, self.path],
+                    stdin=awaited,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    pass_fds=[self._ledger],
+                    start_new_session=True,
+                )
+        finally:
+            forks.close_end(awaited)
+
+    def start(self, command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
+        """Start a process in a group of its own, which will not outlive the run."""
+        with forks.no_fork:
+            self._refuse_if_closed()
+            process = subprocess.Popen(command, start_new_session=True, **options)
+            self.note("start", process.pid)
+        return process
 
     def note(self, event: str, value: int | str) -> None:
-        os.write(self._ledger, json.dumps([event, value]).encode() + b"\n")
+        with forks.no_fork:
+            os.write(self._refuse_if_closed(), json.dumps([event, value]).encode() + b"\n")
 
     def marker(self, attempt: str = "") -> str:
         return f"{self.path}:{attempt}"
 
     def close(self) -> None:
-        reaper.kill_marked(self.marker())
-        reaper.clear(str(self.path), kill=False)
-        self._watcher.communicate(b"\n")
-        os.close(self._ledger)
+        """Threads that an interrupt has left behind can start nothing after this."""
+        with forks.no_fork:
+            ledger, self._ledger = self._ledger, None
+        with ExitStack() as cleanup:
+            if ledger is not None:
+                cleanup.callback(os.close, ledger)
+            if self._watcher:
+                cleanup.callback(self._watcher.wait)
+            if self._goodbye is not None:
+                cleanup.callback(forks.close_end, self._goodbye)
+            reaper.clear(str(self.path), kill=True)  # if this is interrupted, the watcher gets no line and does it
+            with suppress(BrokenPipeError):
+                if self._goodbye is not None:
+                    os.write(self._goodbye, b"\n")
+
+    def _refuse_if_closed(self) -> int:
+        if self._ledger is None:
+            raise StreamkitError("The run has ended.")
+        return self._ledger
 
 
 def _clear_abandoned(parent: str) -> None:

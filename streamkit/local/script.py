@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import subprocess
 import threading
 import time
@@ -9,8 +10,9 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from streamkit.errors import StreamkitError
 from streamkit.job.events import Failure, Reason
-from streamkit.local import reaper
+from streamkit.local import forks, reaper
 from streamkit.local.attempt import Attempt, AttemptFailed
 from streamkit.local.cache import Program
 from streamkit.local.pipes import PipeReader, PipeWriter, bytes_waiting, open_pipe
@@ -22,6 +24,7 @@ from streamkit.units import KIB
 
 # Hadoop's buffer and pipe hold this much; a script that leaves more unread breaks the pipe.
 MOST_UNREAD = 192 * KIB
+_DEBUGGER_PROMPT = re.compile(rb"\n(?:\(Pdb\)|ipdb>) ")
 _OUR_FAULTS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 
@@ -35,6 +38,7 @@ class Launch(NamedTuple):
     pipe_size: int
     max_record: int
     exit_code_counts: bool
+    may_debug: bool  # a script's source can open a debugger
 
 
 class Script:
@@ -44,6 +48,7 @@ class Script:
         self._stderr_reader = stderr
         self._may_stop_early = may_stop_early
         self._runner_is_busy = [False, False]  # making input, taking output
+        self._is_killed = False
 
     def run(self, stdin: Iterable[Chunk], block_size: Callable[[], int]) -> Generator[Bytes, None, None]:
         """Yield what the script prints, in blocks of whole lines. Raises if it fails. Must be closed."""
@@ -53,10 +58,12 @@ class Script:
             source = f"The output of the {self._program.role} `{self._program.command}`"
             for block in read_blocks(self._stdout.read_into, block_size, launch.max_record, source):
                 launch.attempt.raise_if_stopped()
+                if launch.may_debug and _DEBUGGER_PROMPT.search(block.data):
+                    raise AttemptFailed(self._failure("debugger"))
                 self._runner_is_busy[1] = True
                 yield plain_lines(block)
                 self._runner_is_busy[1] = False
-            exit_code = self._process.wait()
+            exit_code = self._exit_code()
             self._listener.join(0.5)  # a child of the script may still be writing counters
             reaper.kill_group(self._process.pid)
             left_too_much = self._drain_stdin() > MOST_UNREAD
@@ -66,7 +73,20 @@ class Script:
         if left_too_much and not self._may_stop_early:
             raise AttemptFailed(self._failure("unread", exit_code))
 
+    def _exit_code(self) -> int:
+        """`Popen.wait` would give 0 for a process that someone else has reaped."""
+        try:
+            self._process.returncode = os.waitstatus_to_exitcode(os.waitpid(self._process.pid, 0)[1])
+        except ChildProcessError:
+            raise StreamkitError(
+                f"The exit code of the {self._program.role} is lost, since this program ignores SIGCHLD or reaps all "
+                "its children. Call signal.signal(signal.SIGCHLD, signal.SIG_DFL) before the job."
+            ) from None
+        return self._process.returncode
+
     def kill(self) -> None:
+        """A child that has escaped may still hold the pipes, so their ends are no longer awaited."""
+        self._is_killed = True
         reaper.kill_group(self._process.pid)
         reaper.kill_marked(self._launch.scratch.marker(self._launch.attempt.id) + ":")
 
@@ -90,16 +110,18 @@ class Script:
             self._unread, stdin_end = _pipe(launch.pipe_size, ours, until_fed)
             stdout, stdout_end = _pipe(launch.pipe_size, ours, theirs)
             stderr, stderr_end = _pipe(launch.pipe_size // 4, ours, theirs)
-            self._stdin, self._stdout, self._stderr = PipeWriter(stdin_end), PipeReader(stdout), PipeReader(stderr)
+            for read_end in (stdout, stderr):
+                os.set_blocking(read_end, False)
+            self._stdin = PipeWriter(stdin_end)
+            self._stdout, self._stderr = (PipeReader(end, lambda: not self._is_killed) for end in (stdout, stderr))
             self._process = self._spawn(stdout_end, stderr_end)
             cleanup.push(ours.pop_all())
             cleanup.callback(self._finish)
             self._threads: list[threading.Thread] = []
             self._is_over = False
-            launch.scratch.note("start", self._process.pid)
             launch.attempt.watch(self)
             self._listener = self._thread(self._listen)
-            self._thread(lambda: self._feed(stdin))
+            self._feeder = self._thread(lambda: self._feed(stdin))
             until_fed.pop_all()
 
     def _spawn(self, stdout: int, stderr: int, retries: int = 50) -> subprocess.Popen[bytes]:
@@ -107,15 +129,8 @@ class Script:
         argv = [os.path.join(launch.folder, self._program.argv[0]), *self._program.argv[1:]]
 
         def popen(*words: str) -> subprocess.Popen[bytes]:
-            return subprocess.Popen(
-                words,
-                stdin=self._unread,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=launch.folder,
-                env=launch.environment,
-                start_new_session=True,
-            )
+            streams = {"stdin": self._unread, "stdout": stdout, "stderr": stderr}
+            return launch.scratch.start(words, cwd=launch.folder, env=launch.environment, **streams)
 
         try:
             return popen(*argv)
@@ -153,19 +168,23 @@ class Script:
 
     def _listen(self) -> None:
         view = memoryview(bytearray(64 * KIB))
+        left = self._launch.pipe_size  # once the script is killed; an escaped child might write for ever
         try:
-            while count := self._stderr.read_into(view):
+            while left > 0 and (count := self._stderr.read_into(view)):
                 self._stderr_reader.feed(view[:count].tobytes())
+                left -= count if self._is_killed else 0
             self._stderr_reader.feed(b"")
         except Exception as error:
             self._launch.attempt.stop(error)
 
     def _drain_stdin(self) -> int:
         """Read what the script left, which also frees the feeding thread. Stops feeding once it is too much."""
-        os.set_blocking(self._unread, True)  # the script shared this flag
+        os.set_blocking(self._unread, False)
+        unread = PipeReader(self._unread, self._feeder.is_alive, pauses=False)
+        view = memoryview(bytearray(64 * KIB))
         left = 0
-        while chunk := os.read(self._unread, MOST_UNREAD):
-            left += len(chunk)
+        while count := unread.read_into(view):
+            left += count
             self._is_over |= left > MOST_UNREAD and not self._may_stop_early
         return left
 
@@ -184,6 +203,6 @@ class Script:
 
 def _pipe(size: int, closes_read_end: ExitStack, closes_write_end: ExitStack) -> tuple[int, int]:
     read_end, write_end = open_pipe(size)
-    closes_read_end.callback(os.close, read_end)
-    closes_write_end.callback(os.close, write_end)
+    closes_read_end.callback(forks.close_end, read_end)
+    closes_write_end.callback(forks.close_end, write_end)
     return read_end, write_end

@@ -1,5 +1,8 @@
 """The runner's own settings. They are properties, so that the same command line still runs on Hadoop."""
 
+import os
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from streamkit.errors import UsageError, did_you_mean
@@ -44,6 +47,17 @@ class Settings(NamedTuple):
         return cls(
             memory, min(workers, slots), slots, conf.get("streamkit.scratch"), max_record, conf.get("streamkit.logs")
         )
+
+
+def refuse_report_over(conf: Conf, paths: Iterable[str]) -> None:
+    """The report must not replace a file that the job reads, under any of its names or as stdin."""
+    report = conf.get("streamkit.report")
+    if report and os.path.isfile(report):
+        status = os.stat(report)
+        for path in (*paths, "/dev/stdin"):
+            with suppress(OSError):
+                if os.path.samestat(os.stat(path), status):
+                    raise UsageError(f"The report would replace {report}, which the job reads. Name another file.")
 
 
 def _size(conf: Conf, name: str, default: int) -> int:

@@ -1,14 +1,19 @@
 """A mapper, a combiner or a reducer, whether it is a script or one of Hadoop's classes."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import Any
 
-from streamkit.builtin.registry import built_in_mapper, built_in_reducer
+from streamkit.builtin.registry import IsolatedMapper, Mapper, built_in_mapper, built_in_reducer
+from streamkit.errors import DataError
+from streamkit.formats.helper_process import HelperProcess
 from streamkit.formats.reading import Reading, Records
 from streamkit.formats.writables import Pairs
 from streamkit.formats.writing import Written
 from streamkit.job import classes
 from streamkit.job import counters as names
+from streamkit.job.events import Failure
 from streamkit.local.attempt import Attempt
 from streamkit.local.cache import Program
 from streamkit.local.context import Context
@@ -36,8 +41,9 @@ class MapStage:
         """A built-in's records come with that separator."""
         task, plan = self._task, self._context.plan
         if not isinstance(task, Program):
-            mapped = (task(records.pairs()) for records in self._read(launch.attempt))
-            yield (Written(pairs.batch(separator), pairs.types) for pairs in mapped if pairs.keys.size)
+            with _isolated(task, launch) if isinstance(task, IsolatedMapper) else nullcontext(task) as mapper:
+                mapped = (mapper(records.pairs()) for records in self._read(launch.attempt))
+                yield (Written(pairs.batch(separator), pairs.types) for pairs in mapped if pairs.keys.size)
             return
         with self._context.pipe(
             launch, task, lambda each: map(plan.mapper_stdin, self._read(each)), plan.map_cut
@@ -47,9 +53,13 @@ class MapStage:
     def _read(self, attempt: Attempt) -> Iterator[Records]:
         context, split = self._context, attempt.task.split
         assert split
-        reading = Reading(
-            context.job.conf, context.settings.max_record, lambda text: context.listener.warning(text, "input")
-        )
+
+        def on_loss(text: str) -> None:
+            if context.job.folder:
+                raise DataError(text)
+            context.listener.warning(text, "input")
+
+        reading = Reading(context.job.conf, context.settings.max_record, on_loss)
         for records in context.plan.input.read(split, reading):
             attempt.raise_if_stopped()
             attempt.counters.add(names.MAP_INPUT_RECORDS, records.size)
@@ -57,6 +67,45 @@ class MapStage:
                 yield records
             attempt.progress = records.progress
         attempt.counters.add(names.BYTES_READ, split.size)
+
+
+class _Helper:
+    """A built-in mapper's helper process, which is timed out and killed as a script is."""
+
+    def __init__(self, process: HelperProcess[Any, Any], attempt: Attempt) -> None:
+        self._process = process
+        self._attempt = attempt
+        self._call: object = None  # stands for the call that is under way
+
+    def __call__(self, argument: object) -> object:
+        self._call = object()
+        try:
+            return self._process(argument)
+        finally:
+            self._call = None
+            self._attempt.raise_if_stopped()
+
+    def kill(self) -> None:
+        self._process.process.kill()
+
+    def activity(self) -> object:
+        return self._call
+
+    def timed_out(self, seconds: float) -> Failure:
+        return Failure("other", "mapper", "RegexMapper", detail=f"its pattern backtracked for over {seconds:g} s")
+
+
+@contextmanager
+def _isolated(task: IsolatedMapper, launch: Launch) -> Iterator[Mapper]:
+    with HelperProcess(task.remote, tuned=False) as process:
+        helper = _Helper(process, launch.attempt)
+        launch.scratch.note("start", process.process.pid)
+        launch.attempt.watch(helper)
+        try:
+            yield partial(task.map, helper)
+        finally:
+            launch.attempt.watch(None)
+            launch.scratch.note("end", process.process.pid)
 
 
 class ReduceStage:

@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
+from streamkit.errors import DataError
 from streamkit.formats.codecs import is_splittable
 from streamkit.formats.listing import list_inputs
-from streamkit.formats.splits import in_map_order
+from streamkit.formats.splits import Split, in_map_order
 from streamkit.formats.traps import input_traps
 from streamkit.job import counters as names
 from streamkit.job.events import Failure, JobFailed, Kind, Listener, Outcome, Phase, StepResult
@@ -26,8 +27,10 @@ from streamkit.local.reaper import remove_tree
 from streamkit.local.reduce_task import ReduceTask
 from streamkit.local.resources import Resources
 from streamkit.local.scheduler import Policy, Scheduler
+from streamkit.local.settings import refuse_report_over
 from streamkit.local.stderr import CounterLimits
 from streamkit.shuffle.collect import Partition, Shuffled, concatenate
+from streamkit.shuffle.order import EXPONENT
 
 T = TypeVar("T")
 
@@ -40,12 +43,35 @@ def run_step(
     name: str, job: StreamingJob, resources: Resources, listener: Listener, liberties: Liberties = _USUAL
 ) -> StepResult:
     started = time.monotonic()
-    plan = Plan.of(job, listener.warning)
+    with prepared_step(job, resources, listener, liberties) as (context, job_id, splits):
+        step = _Step(StepResult(name), job_id, context, resources)
+        for link in context.cache.fill(os.getcwd()) if context.cache.in_place else ():
+            resources.scratch.note("link", link)
+        listener.step_started(step.result)
+        step.run([Task("map", number, split.size, split) for number, split in enumerate(splits)])
+        context.staging.publish(job.conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", True))
+    step.result.seconds = time.monotonic() - started
+    return step.result
+
+
+@contextmanager
+def prepared_step(
+    job: StreamingJob, resources: Resources, listener: Listener, liberties: Liberties = _USUAL
+) -> Iterator[tuple[Context, str, list[Split]]]:
+    """Give all that a step's tasks need, its job id and its splits."""
+
+    def warn_of_keys(text: str, topic: str) -> None:
+        if topic == EXPONENT and job.folder:
+            raise DataError(text)
+        listener.warning(text, topic)
+
+    plan = Plan.of(job, warn_of_keys)
     job_id = resources.next_job_id()
     with ExitStack() as cleanup:
         staging = Staging(job, resources.scratch)
         cleanup.callback(staging.close)
         files = list_inputs(job.inputs, job.conf)
+        refuse_report_over(job.conf, [file.path for file in files] + [entry.path for entry in job.files])
         splits = liberties.splits(files) if liberties.splits else in_map_order(plan.input.splits(files, job.conf))
         for text, topic in traps_of(job):
             listener.warning(text, topic)
@@ -67,14 +93,7 @@ def run_step(
             resources.logs,
             liberties,
         )
-        step = _Step(StepResult(name), job_id, context, resources)
-        for link in cache.fill(os.getcwd()) if cache.in_place else ():
-            resources.scratch.note("link", link)
-        listener.step_started(step.result)
-        step.run([Task("map", number, split.size, split) for number, split in enumerate(splits)])
-        staging.publish(job.conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", True))
-    step.result.seconds = time.monotonic() - started
-    return step.result
+        yield context, job_id, splits
 
 
 class _Step:

@@ -21,6 +21,8 @@ def explain(error: BaseException) -> str:
         message = "The runner ran out of memory. Lower its budget, as in -D streamkit.memory=128M."
     elif isinstance(error, RuntimeError) and "new thread" in str(error):
         message = "The system allows no more threads. Raise `ulimit -u` or `ulimit -v`, or use fewer workers."
+    elif isinstance(error, OSError) and error.errno == errno.EBADF:
+        message = "Stdin or stdout is closed. Name an input file, and an output folder with -o."
     elif isinstance(error, OSError) and error.strerror:
         place = f": {error.filename}" if error.filename else ""
         advice = _ADVICE.get(error.errno or 0, "") if place or error.errno == errno.EMFILE else ""

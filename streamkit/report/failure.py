@@ -34,6 +34,8 @@ def what_happened(failure: Failure) -> str:
         return f"timed out: it neither read, printed nor reported for {failure.detail} s"
     if failure.reason == "unread":
         return "exited before it had read its input"
+    if failure.reason == "debugger":
+        return "opened a debugger, which takes the records for its commands"
     if failure.reason == "other":
         return f"failed: {failure.detail}"
     names = {number.value: number.name for number in signal.Signals}

@@ -1,5 +1,6 @@
 """Key orders. Each turns keys into bytes whose plain order is the wanted one, so one sort serves all."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -12,6 +13,8 @@ from streamkit.shuffle.strings import Flags, Ints, Spans, Strings, join
 
 # Makes a batch's sort keys. Where no order is given, the keys themselves are the sort keys.
 Order = Callable[[Batch], Strings]
+
+EXPONENT = "exponent"  # the topic of a warning
 
 _DIGITS = "0123456789"
 _MISSING, _END, _ESCAPE = 0, 1, 2
@@ -40,7 +43,13 @@ class KeyFieldOrder:
             )
         if spec.numeric:
             column, odd = encode_numbers(selection, self._separator[0])
-            if odd:
+            if odd and (number := _with_exponent(selection.spans)):
+                self._warn(
+                    f"Field {spec.first_field} is sorted as a number, but Hadoop reads no exponent, so {number} would "
+                    'be out of order. Print plain decimals, as "%.12f" does.',
+                    EXPONENT,
+                )
+            elif odd:
                 self._warn(
                     f"Field {spec.first_field} is sorted as a number but is not always a plain decimal. Here "
                     "its leading number counts, but Hadoop's order is unreliable there: print numbers like -12.5.",
@@ -49,6 +58,13 @@ class KeyFieldOrder:
         else:
             column = _encode_text(selection)
         return Strings(~column.data, column.offsets) if spec.reverse else column
+
+
+def _with_exponent(fields: Spans) -> str | None:
+    """Return the first field that starts with a number such as 2e-05."""
+    text = join(Spans.repeated(b"\n", fields.size), fields).data
+    match = re.search(rb"\n([-+]?(?:\d++\.?\d*+|\.\d+)[eE][-+]?\d+)\b", text.data)
+    return match[1].decode() if match else None
 
 
 def _encode_text(selection: Selection) -> Strings:

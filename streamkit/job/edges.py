@@ -1,0 +1,64 @@
+"""What one step writes must be what the next one reads: through `inputs`, `side`, `feedback` and a loop's rounds."""
+
+from collections.abc import Iterator
+
+from streamkit.errors import UsageError
+from streamkit.job.arguments import Options, step_properties, writes_keys_only
+from streamkit.job.conf import Conf
+from streamkit.job.formats import COMPRESS
+from streamkit.job.model import JOB_INPUT, Job, Step
+
+_READS_TEXT = ("text", "key_value", "n_lines", "combine", "xml")
+_READS_PLAIN_BYTES = ("n_lines", "xml")  # Hadoop's readers for these know no codecs
+
+
+def refuse_unreadable_edges(job: Job, options: Options) -> None:
+    for fault in _faults(job, options):
+        raise UsageError(fault)
+
+
+def _faults(job: Job, options: Options) -> Iterator[str]:
+    by_name = {step.name: step for step in job.steps}
+    for reader in job.steps:
+        writers = job.writers_for(reader)
+        side_writers = [by_name[name] for name in reader.side.values()]
+        if reader.is_loop and reader.feedback:
+            side_writers.append(reader)
+        keys_only = {writes_keys_only(job, writer, options) for writer in writers}
+        if (
+            reader.formats.input == "sequence"
+            and True in keys_only
+            and (False in keys_only or JOB_INPUT in reader.inputs)
+        ):
+            yield (
+                f"Step {reader.name} reads SequenceFiles of two kinds: a step with `sort` or `partition` writes whole "
+                "lines as keys, and the others write keys and values. Pass text between these steps."
+            )
+        for writer in writers:
+            reads, writes = reader.formats.input, writer.formats.output
+            source = "its own last round" if writer is reader else f"step {writer.name}"
+            if writes != ("text" if reads in _READS_TEXT else reads):
+                yield (
+                    f"Step {reader.name} reads {source} as {reads}, but that is written as {writes}. "
+                    "Make `input_format` and `output_format` agree, or convert the data in a step of its own."
+                )
+            if reads in _READS_PLAIN_BYTES and _is_compressed(job, writer, options):
+                yield f"Step {reader.name} reads {source} as {reads}, which cannot be compressed. {_plain(writer)}"
+        for writer in side_writers:
+            if writer.formats.output != "text" or _is_compressed(job, writer, options):
+                form = "compressed" if writer.formats.output == "text" else f"written as {writer.formats.output}"
+                yield (
+                    f"Step {reader.name} reads step {writer.name} as a side file, which must be plain text, "
+                    f"but it is {form}. {_plain(writer)}"
+                )
+
+
+def _is_compressed(job: Job, step: Step, options: Options) -> bool:
+    return Conf(step_properties(job, step, options, {})).get_bool(COMPRESS, False)
+
+
+def _plain(writer: Step) -> str:
+    return (
+        f"Give step {writer.name} no `output_format`, `compress` or {COMPRESS}: "
+        "put them on a later step, which can be a copy with no scripts."
+    )

@@ -1,0 +1,135 @@
+"""Finding out, before a file is cut into several maps, whether the cuts would change what the mapper prints.
+
+A file's sample is the first and last lines of each planned split. The mapper reads the sample once whole, and once
+in pieces that begin where the splits do. A mapper that skips a header, reads records that span lines or loads the
+whole file then fails, or prints other records.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from streamkit.formats.reading import Reading
+from streamkit.formats.splits import Split
+from streamkit.job import classes
+from streamkit.job.events import JobFailed, Listener
+from streamkit.job.streaming import DELIMITER, StreamingJob
+from streamkit.local.attempt import Attempt, Task
+from streamkit.local.context import Context
+from streamkit.local.resources import Resources
+from streamkit.local.scheduler import Policy, Scheduler
+from streamkit.local.step import prepared_step
+from streamkit.shuffle.batch import WHOLE_LINE
+from streamkit.shuffle.lines import Chunk
+from streamkit.shuffle.strings import as_bytes
+from streamkit.units import KIB
+
+_WINDOW = 8 * KIB
+
+
+class _Piece(NamedTuple):
+    split: Split  # what the mapper is told that it reads
+    text: bytes
+
+
+def may_cut(job: StreamingJob, resources: Resources) -> bool:
+    """Say whether the mapper succeeds on every file's sample, and prints the same records whole as in pieces."""
+    with prepared_step(job, resources, Listener()) as (context, job_id, splits):
+        context = replace(context, keeps_logs=False)
+        samples = [_sample(context, of_one_file) for of_one_file in _by_file(splits) if len(of_one_file) > 1]
+        runs = [run for pieces in samples for run in (_joined(pieces), *pieces)]
+        try:
+            printed = iter(_run_mapper(context, job_id, runs, resources))
+        except JobFailed:
+            return False
+    for pieces in samples:
+        whole, cut = next(printed), b"".join(next(printed) for _ in pieces)
+        # The shuffle does not keep the order of records, but a map-only step does.
+        if whole != cut and (not job.reducers or sorted(whole.split(b"\n")) != sorted(cut.split(b"\n"))):
+            return False
+    return True
+
+
+def _by_file(splits: list[Split]) -> list[list[Split]]:
+    by_path = defaultdict(list)
+    for split in splits:
+        for part in (split._replace(more=()), *split.more):
+            by_path[part.file.path].append(part)
+    return [sorted(parts, key=lambda part: part.start) for parts in by_path.values()]
+
+
+def _joined(pieces: list[_Piece]) -> _Piece:
+    file = pieces[0].split.file
+    return _Piece(Split(file, 0, file.size), b"".join(piece.text for piece in pieces))
+
+
+def _sample(context: Context, splits: list[Split]) -> list[_Piece]:
+    conf = context.job.conf
+    reading = Reading(conf, context.settings.max_record)
+
+    def stdin_of(split: Split) -> bytes:
+        chunks = (context.plan.mapper_stdin(some) for some in context.plan.input.read(split, reading) if some.size)
+        return b"".join(chunk.data.tobytes() for chunk in chunks)
+
+    ends = [_ends(split, stdin_of) for split in splits]
+    if DELIMITER in conf or conf.get("mapred.input.format.class") == classes.STREAM_INPUT:  # records hold line breaks
+        return [_Piece(split, head + tail) for split, (head, tail) in zip(splits, ends, strict=True)]
+    return list(_with_more_cuts([_Piece(split, _trimmed(*both)) for split, both in zip(splits, ends, strict=True)]))
+
+
+def _ends(split: Split, stdin_of: Callable[[Split], bytes]) -> tuple[bytes, bytes]:
+    """Return a split's first and last records. In a format of blocks, a small window may hold none."""
+
+    def widen(window_at: Callable[[int], Split], most: int) -> tuple[bytes, int]:
+        width = min(_WINDOW, most)
+        while not (text := stdin_of(window_at(width)) if width else b"") and width < most:
+            width = min(8 * width, most)
+        return text, width
+
+    head, used = widen(lambda width: split._replace(length=width), split.length)
+    tail, _ = widen(lambda width: Split(split.file, split.end - width, width), split.length - used)
+    return head, tail
+
+
+def _trimmed(head: bytes, tail: bytes) -> bytes:
+    """Keep about a window of whole lines at each end."""
+    text = head + tail
+    head_end = text.find(b"\n", _WINDOW) + 1 or len(text)
+    tail_start = text.rfind(b"\n", 0, -_WINDOW) + 1
+    return text[:head_end] + text[max(tail_start, head_end) :]
+
+
+def _with_more_cuts(pieces: list[_Piece]) -> Iterator[_Piece]:
+    """Add the cuts that show records of several lines, since the sample leaves lines out and so may be out of step.
+
+    One comes a line after the first planned cut: records of a fixed number of lines cannot start at both. The others
+    follow the first two lines with an unpaired quote, one of which opens a quoted line break if the file has any.
+    """
+    quotes_left = 2
+    for number, (split, text) in enumerate(pieces):
+        lines = text.splitlines(keepends=True)
+        offsets = list(accumulate(map(len, lines)))
+        after_quotes = [end for line, end in zip(lines, offsets, strict=True) if line.count(b'"') % 2][:quotes_left]
+        quotes_left -= len(after_quotes)
+        cuts = {0, *after_quotes, *(offsets[:1] if number == 1 else ())} - {len(text)}
+        for start, end in pairwise([*sorted(cuts or {0}), len(text)]):
+            yield _Piece(split._replace(start=split.start + start), text[start:end])
+
+
+def _run_mapper(context: Context, job_id: str, pieces: list[_Piece], resources: Resources) -> list[bytes]:
+    assert context.job.mapper
+    program = context.cache.program("mapper", context.job.mapper)
+
+    def stdin(attempt: Attempt) -> list[Chunk]:
+        return [Chunk(as_bytes(pieces[attempt.task.number].text))]
+
+    def work(attempt: Attempt) -> bytes:
+        with context.launch(attempt) as launch, context.pipe(launch, program, stdin, WHOLE_LINE) as batches:
+            return b"".join(batch.lines.data.tobytes() for batch in batches)
+
+    tasks = [Task("map", number, len(piece.text), piece.split) for number, piece in enumerate(pieces)]
+    policy = Policy.read(context.job.conf, "map")._replace(attempts=1, tolerated_percent=0, speculate=False)
+    printed = Scheduler(job_id, tasks, policy, resources.workers, work, lambda *_: None, lambda _: None).run()
+    return [printed[task.number] for task in tasks]
