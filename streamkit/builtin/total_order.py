@@ -53,7 +53,7 @@ def _cut_points_file(job: StreamingJob) -> str:
 
 
 def _read_cut_points(path: str, job: StreamingJob, key_type: Writable) -> Spans:
-    file = InputFile(path, os.path.getsize(path), 0)
+    file = InputFile.at(path)
     columns = [Spans.repeated(b"", 0)]
     for records in read_sequence_file(Split(file, 0, file.size), Reading(job.conf)):
         pairs = records.pairs()

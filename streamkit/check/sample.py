@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from streamkit.formats.codecs import codec_of
 from streamkit.formats.listing import InputFile
-from streamkit.formats.reading import Reading
+from streamkit.formats.reading import Reading, refuse
 from streamkit.formats.splits import Split
 from streamkit.formats.text import read_text, value_lines
 from streamkit.job.conf import Conf
@@ -80,7 +80,7 @@ def _some_lines(file: InputFile, of_files: int, chance: random.Random, max_recor
         splits = [Split(file, number * block, block) for number in numbers]
     for split in splits:
         room, lines_left = share, _POOL_LINES // of_files // len(splits)
-        for lines in map(value_lines, read_text(split, Reading(Conf(), max_record))):
+        for lines in map(value_lines, read_text(split, Reading(Conf(), max_record, refuse))):
             texts = lines.data.tobytes().split(b"\n")[:-1][:lines_left]
             yield from texts
             room, lines_left = room - len(lines.data), lines_left - len(texts)

@@ -22,19 +22,14 @@ def command(paths: tuple[str, ...]) -> None:
     tune_this_process()
     import os
 
-    from streamkit.errors import DataError
     from streamkit.formats.as_text import text_of
     from streamkit.formats.listing import InputFile, list_inputs
-    from streamkit.formats.traps import misreadings
     from streamkit.job.conf import Conf
     from streamkit.local.inputs import input_patterns
 
     with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
         for path in paths:
             # Unlike a job, this reads a hidden file that is named outright.
-            named = [InputFile(path, os.path.getsize(path), 0)] if os.path.isfile(path) else []
+            named = [InputFile.at(path)] if os.path.isfile(path) else []
             for file in named or list_inputs(input_patterns([path], None), Conf()):
-                if file.path.lower().endswith(".bz2"):
-                    for misreading in misreadings([file], Conf()):
-                        raise DataError(misreading)
                 stdout.writelines(text_of(file))

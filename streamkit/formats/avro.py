@@ -4,7 +4,10 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import islice
 from typing import Any, BinaryIO
+
+from zlib_ng import zlib_ng
 
 from streamkit.errors import DataError, StreamkitError, UsageError
 from streamkit.formats.codecs import output_codec
@@ -18,9 +21,10 @@ from streamkit.formats.text_output import SEPARATOR, text_lines
 from streamkit.formats.writables import TEXTS, Pairs, Types
 from streamkit.formats.writing import Written, sync_mark
 from streamkit.job.conf import Conf
+from streamkit.shuffle.lines import RecordTooLong
 from streamkit.shuffle.pipeline import BlockMap
 from streamkit.shuffle.strings import Spans
-from streamkit.units import MIB
+from streamkit.units import KIB, MIB
 
 try:
     import fastavro
@@ -33,6 +37,10 @@ except ImportError:
 
 _SYNC_SIZE = 16
 _WORTH_A_PROCESS = 2 * MIB
+_CODECS = ("null", "deflate", "snappy", "bzip2", "xz", "zstandard")  # those of Java's Avro
+# A null takes one byte in a block, and over a hundred on its way to text. Its field's name takes none in the block,
+# so the size of the schema limits the datums in a batch too.
+_BATCH_BYTES, _BATCH_NAMES = 384 * KIB, 16 * MIB
 _HEADER = {
     "type": "record",
     "name": "Header",
@@ -54,30 +62,60 @@ class _BlockPrinter:
     def __init__(self, header: dict[str, Any]) -> None:
         self._shape, stand_in = shape_and_stand_in(json.loads(header["meta"]["avro.schema"]))
         self._map_order = MapOrder()
+        self._most = min(_BATCH_NAMES // len(header["meta"]["avro.schema"]) + 1, 50_000)
+        self._batches: Iterator[list[Any]] = iter(())
         self._header = io.BytesIO()
         meta = header["meta"] | {"avro.schema": json.dumps(stand_in).encode()}
         fastavro.schemaless_writer(self._header, _HEADER, header | {"meta": meta})
 
-    def __call__(self, blocks: bytes) -> Spans:
-        file = io.BytesIO(self._header.getvalue() + blocks)
-        data = list(fastavro.reader(file, return_named_type=True, handle_unicode_errors="replace"))
-        return datums_as_text(self._shape, data, self._map_order.start_block(len(data)))
+    def __call__(self, blocks: bytes) -> Spans | None:
+        """Return the first batch of these blocks. Given no bytes, return the next batch, or None after the last."""
+        if blocks:
+            self._batches = self._decode(self._header.getvalue() + blocks)
+        data = next(self._batches, None)
+        return datums_as_text(self._shape, data, self._map_order.start_block(len(data))) if data else None
+
+    def _decode(self, file: bytes) -> Iterator[list[Any]]:
+        data: list[Any] = []
+        size = 0
+        block: Any
+        for block in fastavro.block_reader(io.BytesIO(file), return_named_type=True, handle_unicode_errors="replace"):
+            content, done, datums = block.bytes_.getvalue(), 0, iter(block)
+            end = block.offset + block.size - _SYNC_SIZE
+            if block.codec == "snappy" and zlib_ng.crc32(content).to_bytes(4) != file[end - 4 : end]:
+                raise ValueError("a block has a wrong checksum")  # which fastavro does not compare
+            while some := list(islice(datums, self._most if len(content) <= _BATCH_BYTES else 1)):
+                data += some
+                size, done = size + block.bytes_.tell() - done, block.bytes_.tell()
+                if size >= _BATCH_BYTES or len(data) >= self._most:
+                    yield data
+                    data, size = [], 0
+            if done < len(content):
+                raise ValueError("a block holds more than its records")
+        yield data
 
 
 def _read(split: Split, reading: Reading) -> Iterator[Records]:
-    with open(split.file.path, "rb") as file:
+    with split.file.opened() as file:
         with _as_damage(split, 0):
             header, header_size = _read_header(file, split.file.size)
             printer = _BlockPrinter(header)
-        position = find_in_file(file, header["sync"], max(split.start, header_size - _SYNC_SIZE), split.file.size)
+        _require_codec(header["meta"].get("avro.codec", b"null").decode(errors="replace"), split.file.path, DataError)
+        position = find_in_file(file, header["sync"], max(split.start, header_size - _SYNC_SIZE), split.end)
         with in_helper_process(printer) if split.length > _WORTH_A_PROCESS else nullcontext(printer) as print_blocks:
             while position < min(split.end, split.file.size - _SYNC_SIZE):
                 with _as_damage(split, position):
                     blocks = _blocks(file, position + _SYNC_SIZE, split, reading.max_record)
-                    keys = print_blocks(blocks)
-                position += len(blocks)
-                pairs = Pairs(keys, Spans.repeated(b"", keys.size), TEXTS)
-                yield Records.of(pairs, min(position - split.start, split.length))
+                    position += len(blocks)
+                    while (keys := print_blocks(blocks)) is not None:
+                        pairs = Pairs(keys, Spans.repeated(b"", keys.size), TEXTS)
+                        yield Records.of(pairs, min(position - split.start, split.length))
+                        blocks = b""
+
+
+def _require_codec(codec: str, subject: str, error: type[StreamkitError]) -> None:
+    if codec not in _CODECS:
+        raise error(f"{subject} has the codec {codec}, but Hadoop's Avro has only {', '.join(_CODECS)}.")
 
 
 @contextmanager
@@ -86,6 +124,8 @@ def _as_damage(split: Split, position: int) -> Iterator[None]:
         yield
     except StreamkitError:
         raise
+    except MemoryError:
+        raise DataError(f"{split.file.path} has an Avro block too large for memory, near byte {position}.") from None
     except RecursionError:
         raise DataError(
             f"{split.file.path} has Avro data nested too deeply for streamkit, near byte {position}. "
@@ -111,8 +151,10 @@ def _blocks(file: BinaryIO, start: int, split: Split, max_record: int) -> bytes:
         file.seek(end)
         count, size = (int(str(fastavro.schemaless_reader(file, "long", None))) for _ in range(2))
         end = file.tell() + size + _SYNC_SIZE
-        if not (0 <= size <= max_record and 0 <= count <= max_record and end <= split.file.size):
+        if not (size >= 0 and count >= 0 and end <= split.file.size):
             raise ValueError(f"a block claims {count:,} records in {size:,} bytes")
+        if max(size, count) > max_record:
+            raise RecordTooLong(f"The input {split.file.path}, in its block at byte {file.tell()},", max_record)
     file.seek(start)
     return file.read(end - start)
 
@@ -131,6 +173,7 @@ class AvroOutput:
         codec = output_codec(conf)
         by_hadoops = codec.name if codec and codec.name in ("snappy", "bzip2") else "deflate"
         self._codec = conf.get("avro.output.codec", by_hadoops) if codec else "null"
+        _require_codec(self._codec, "avro.output.codec", UsageError)
         self._level = conf.get_int("avro.mapred.deflate.level", -1)
 
     def write(self, path: str, written: Iterator[Written], block_map: BlockMap) -> None:

@@ -4,6 +4,7 @@ A frame is the int32 size of its content, then chunks, each an int32 size and ra
 """
 
 import struct
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
@@ -79,7 +80,13 @@ class Zstd:
         return decompress_by_arrow("zstd", file)
 
     def compress(self, data: memoryview) -> bytes:
-        return bytes(pa.Codec("zstd", 3).compress(data, asbytes=True))
+        """Unlike Arrow's, this library can add a checksum, by which a reader notices damage."""
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        return zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: True})
 
 
 def decompress_by_arrow(codec: str, file: BinaryIO) -> Iterator[bytes]:

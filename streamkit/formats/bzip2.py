@@ -1,6 +1,8 @@
 """bzip2 a block at a time, which lets a file be split. Blocks start at any bit, behind a 48-bit marker."""
 
 import bz2
+import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import BinaryIO
@@ -45,6 +47,36 @@ def blocks(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
             raise ValueError("a block does not end")
     if not is_closed:
         raise ValueError("it ends too early")
+
+
+def fault_between_blocks(file: BinaryIO) -> str | None:
+    """Account for the whole file, since `blocks` passes over a block that has lost its marker.
+
+    A file is streams, one after another. Each is `BZh` and a digit, blocks, and an end marker. After a block's marker
+    comes its checksum, and after the end marker a checksum of those checksums. Nothing is decompressed here.
+    """
+    descriptor = file.fileno()
+    size = os.fstat(descriptor).st_size
+    stream, combined, is_open = 0, 0, False  # `stream` is the byte at which the current or next one starts
+    for base in range(0, size, MIB):
+        buffer = os.pread(descriptor, MIB + 10, base)
+        for bit, kind in _markers(buffer):
+            if bit >= 8 * MIB:
+                break
+            if not is_open and (
+                8 * base + bit != 8 * (stream + 4) or not re.match(b"BZh[1-9]", os.pread(descriptor, 4, stream))
+            ):
+                return f"the stream at byte {stream} has a damaged start"
+            if (after := base + (bit + _MARKER_BITS + 32 + 7) // 8) > size:
+                return "it ends too early"
+            checksum = _bits(buffer, bit + _MARKER_BITS, bit + _MARKER_BITS + 32)
+            if kind == _BLOCK:
+                combined, is_open = (combined << 1 & 0xFFFFFFFF | combined >> 31) ^ checksum, True
+            elif checksum == combined:
+                stream, combined, is_open = after, 0, False
+            else:
+                return f"the stream at byte {stream} has a wrong checksum"
+    return f"what follows byte {stream} is not a whole stream" if stream < size else None
 
 
 def _markers(buffer: bytes) -> list[tuple[int, int]]:

@@ -1,28 +1,34 @@
 """Hadoop's glob patterns: `*`, `?`, `[a-c]`, `[!a]`, `[^a]`, `{a,b}` and backslash escapes."""
 
-import fnmatch
 import os
 import re
+from contextlib import suppress
 
 from streamkit.errors import LaunchError
 
 MOST_ALTERNATIVES = 10_000
 MOST_PATHS = 1_000_000
 
-_TOKEN = re.compile(r"\\.|\[[^\]]*\]|.", re.DOTALL)
+_TOKEN = re.compile(r"\\.|\[[!^]?+(?:\\[^/]|[^\]\\/])+\]|.", re.DOTALL)
 
 
 def expand(pattern: str) -> list[str]:
     """Return the absolute paths that match, sorted."""
     tokens = _TOKEN.findall(pattern)
     if "[" in tokens or "\\" in tokens:
-        raise LaunchError(f"The input pattern {pattern} has a `[` or `\\` that is not closed. Escape it with `\\`.")
+        raise LaunchError(
+            f"The input pattern {pattern} has an empty or unclosed `[`, or ends in `\\`. Escape it with `\\`."
+        )
+    if "\0" in pattern:
+        raise LaunchError(f"The input {pattern!r} has a NUL character, which no path can have.")
+    # Hadoop expands braces that hold a slash, duplicates included, and matches all others against a folder's names.
+    spans_folders = re.search(r"\{[^}]*/", pattern)
     paths: list[str] = []
     for alternative in _alternatives(tokens, pattern):
-        paths += _matches("".join(alternative))
+        if spans_folders or _depth(alternative) == _depth(pattern):
+            paths += _matches(alternative)
         refuse_too_many(len(paths), pattern)
-    # Hadoop expands braces that hold a slash, duplicates included, and matches all others in one pass.
-    return sorted(paths if re.search(r"\{[^}]*/", pattern) else set(paths))
+    return sorted(paths if spans_folders else set(paths))
 
 
 def refuse_too_many(count: int, pattern: str) -> None:
@@ -54,22 +60,56 @@ def _alternatives(tokens: list[str], pattern: str) -> list[str]:
     return current
 
 
+def _depth(pattern: str) -> int:
+    """It is less for the empty choice in `in/{a,}`, which must not name the whole folder."""
+    return sum(name not in ("", ".", "..") for name in pattern.split("/"))
+
+
 def _matches(pattern: str) -> list[str]:
     paths = ["/" if pattern.startswith("/") else os.getcwd()]
     for component in os.path.normpath(pattern).split("/"):
         tokens = _TOKEN.findall(component)
         if any(token[0] in "*?[" for token in tokens):
-            matches = re.compile(fnmatch.translate("".join(map(_for_fnmatch, tokens)))).match
-            folders = filter(os.path.isdir, paths)
-            paths = [os.path.join(path, name) for path in folders for name in os.listdir(path) if matches(name)]
+            matches = _compile(tokens).fullmatch
+            paths = [os.path.join(path, name) for path in paths for name in _names_in(path) if matches(name)]
             refuse_too_many(len(paths), pattern)
         else:
             name = "".join(token[-1] for token in tokens)
             paths = [os.path.normpath(os.path.join(path, name)) for path in paths]
-    return list(filter(os.path.lexists, paths))
+    return list(filter(_exists, paths))
 
 
-def _for_fnmatch(token: str) -> str:
-    if token.startswith("\\"):
-        return f"[{token[1]}]" if token[1] in "*?[" else token[1]
-    return re.sub(r"^\[\^", "[!", re.sub(r"\\(.)", r"\1", token))
+def _names_in(path: str) -> list[str]:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return os.listdir(path)
+    return []
+
+
+def _exists(path: str) -> bool:
+    """Unlike os.path.lexists, this raises where it cannot tell, so that a closed folder is not passed over."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return bool(os.lstat(path))
+    return False
+
+
+def _compile(tokens: list[str]) -> re.Pattern[str]:
+    """The text between two stars is matched once, at its first place, so that many stars take linear time."""
+    pieces = [""]
+    for token in tokens:
+        if token == "*":
+            pieces.append("")
+        else:
+            pieces[-1] += _as_regex(token)
+    regex = pieces[0] + "".join(f"(?>.*?{piece})" for piece in pieces[1:-1])
+    try:
+        return re.compile(f"{regex}.*{pieces[-1]}" if pieces[1:] else regex, re.DOTALL)
+    except re.error as error:
+        raise LaunchError(f"The input pattern {''.join(tokens)} has a {error.msg}.") from None
+
+
+def _as_regex(token: str) -> str:
+    if not token.startswith("["):
+        return "." if token == "?" else re.escape(token[-1])
+    negation = "^" if token[1] in "!^" else ""
+    members = re.findall(r"\\?.", token[1 + len(negation) : -1], re.DOTALL)
+    return f"[{negation}{''.join(each if each == '-' else re.escape(each[-1]) for each in members)}]"

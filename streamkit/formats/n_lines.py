@@ -7,7 +7,7 @@ from streamkit.errors import UsageError
 from streamkit.formats.codecs import codec_of
 from streamkit.formats.listing import InputFile
 from streamkit.formats.reading import InputFormat, Reading
-from streamkit.formats.source import Source
+from streamkit.formats.source import open_source
 from streamkit.formats.splits import Split
 from streamkit.formats.text import read_text, terminators
 from streamkit.job.conf import Conf
@@ -29,7 +29,7 @@ def _splits(files: list[InputFile], conf: Conf) -> Iterator[Split]:
 
 def _ends(file: InputFile, lines_per_map: int, reading: Reading) -> Iterator[int]:
     offset = lines = last = 0
-    with Source(Split(file, 0, file.size), None) as source:
+    with open_source(Split(file, 0, file.size), None) as source:
         for block in read_blocks(source.read_into, lambda: MIB, reading.max_record, f"The input {file.path}"):
             ends = terminators(block, b"")[1]
             for end in ends[(-lines - 1) % lines_per_map :: lines_per_map].tolist():

@@ -15,7 +15,12 @@ from streamkit.units import MIB
 class Reading(NamedTuple):
     conf: Conf
     max_record: int = 256 * MIB
-    warn: Callable[[str], None] = lambda _: None
+    warn: Callable[[str], None] = lambda _: None  # is told of data that Hadoop would lose without a word
+
+
+def refuse(text: str) -> None:
+    """The `warn` of a reader that must lose nothing."""
+    raise DataError(text)
 
 
 class Records(NamedTuple):

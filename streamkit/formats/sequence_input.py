@@ -49,7 +49,7 @@ class _Reader:
     def read(self, split: Split) -> Iterator[Pairs]:
         header = self._header()
         if split.start > self._file.tell():
-            self._file.seek(find_in_file(self._file, header.sync, split.start + len(ESCAPE), self._size + 4) - 4)
+            self._file.seek(find_in_file(self._file, header.sync, split.start + 4, split.end + 4) - len(ESCAPE))
         if self._file.tell() >= split.end:
             return
         for keys, values in (self._blocks if header.in_blocks else self._records)(header, split.end):
@@ -107,10 +107,12 @@ class _Reader:
 
     def _blocks(self, header: _Header, end: int) -> Iterator[tuple[Spans, Spans]]:
         assert header.codec
-        while (position := self._file.tell()) < min(end, self._size):
+        while (position := self._file.tell()) < self._size:
             self.position = position
             if self._bytes(_SYNC_SIZE) != ESCAPE + header.sync:
                 raise ValueError("a sync mark is damaged")
+            if position >= end:  # only now, since the next split would pass over a block whose mark is damaged
+                return
             count = self._vint()
             keys, values = (self._column(header.codec, count) for _ in range(2))
             if count:
@@ -172,7 +174,7 @@ def _whole_entries(data: Bytes, sync: bytes) -> tuple[np.ndarray, np.ndarray, np
 
 
 def read_sequence_file(split: Split, reading: Reading) -> Iterator[Records]:
-    with open(split.file.path, "rb") as file:
+    with split.file.opened() as file:
         reader = _Reader(file, split.file, reading.max_record)
         try:
             for pairs in reader.read(split):

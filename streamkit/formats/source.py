@@ -1,45 +1,48 @@
 """A split as a stream of bytes, decompressed if need be."""
 
-from collections.abc import Iterator
-from types import TracebackType
-from typing import BinaryIO, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
 
 from streamkit.errors import DataError
 from streamkit.formats import bzip2
 from streamkit.formats.codecs import BZIP2, Codec
 from streamkit.formats.splits import Split
 from streamkit.shuffle.lines import reader_of
+from streamkit.units import MIB
 
 UNKNOWN = 1 << 62
+_LARGEST_PIPE = MIB
 
 
 class Source:
     """Reads from a split's start to the file's end, since the last record may lie beyond the split."""
 
-    def __init__(self, split: Split, codec: Codec | None) -> None:
+    def __init__(self, file: BinaryIO, split: Split, codec: Codec | None, warn: Callable[[str], None]) -> None:
+        self._file = file
         self._split = split
         self._codec = codec
-        self._file = open(split.file.path, "rb", buffering=0)  # noqa: SIM115
+        self._warn = warn
         self._file.seek(split.start)
         chunks = self._bzip2_blocks() if codec is BZIP2 else codec and codec.decompress(self._file)
-        self._read_into = reader_of(chunks) if chunks else self._file.readinto
+        self._read_into = reader_of(chunks) if chunks else self._file.readinto  # type: ignore[attr-defined]
         # How many of the stream's bytes are the split's. It is known before a later byte is read.
         self.own_bytes = UNKNOWN if codec else split.length
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, error: object, trace: TracebackType | None) -> None:
-        self._file.close()
 
     @property
     def progress(self) -> int:
         """How much of the split has been read, in bytes of the file."""
         return min(self._file.tell() - self._split.start, self._split.length)
 
-    def origin(self, offset: int) -> tuple[int, int] | None:
-        """The open file and the place in it of a byte of the stream, unless it was compressed."""
-        return None if self._codec else (self._file.fileno(), self._split.start + offset)
+    def origin(self, offset: int, length: int) -> tuple[int, int] | None:
+        """The open file and the place in it of some bytes of the stream, if a pipe may borrow them from there.
+
+        Borrowed pages change with the file. So the split's last pipeful is copied, and by the time that the file is
+        verified, the script has read all the others.
+        """
+        if self._codec or offset + length + _LARGEST_PIPE > self.own_bytes:
+            return None
+        return self._file.fileno(), self._split.start + offset
 
     def read_into(self, view: memoryview) -> int:
         path = self._split.file.path
@@ -50,12 +53,12 @@ class Source:
         except ValueError as error:
             name = self._codec.name if self._codec else "text"
             raise DataError(f"{path} is not valid {name}: {error} (before byte {self._file.tell()}).") from None
-        if not count and self._file.tell() < self._split.file.size:
-            raise DataError(f"The input {path} shrank while the job ran. Run it again once the file is complete.")
+        if not count:
+            self._split.file.verify(self._file)  # a file that is being written again ends early for a moment
         return count
 
     def _bzip2_blocks(self) -> Iterator[bytes]:
-        """A block is of the split in which its marker starts, but the first is always of the first."""
+        """A block belongs to the split that contains its marker. The file's first block belongs to the first split."""
         first_marker, size = 4, 0
         if 0 < self._split.start <= first_marker:
             self._file.seek(first_marker + 1)
@@ -64,15 +67,21 @@ class Source:
                 self.own_bytes = min(self.own_bytes, size)
             size += len(data)
             yield data
+        # Only the splits at the file's end come this far, and one of them always does.
+        if fault := bzip2.fault_between_blocks(self._file):
+            self._warn(f"{self._split.file.path} is not valid bzip2, and Hadoop would not notice: {fault}.")
 
 
-def find_in_file(file: BinaryIO, mark: bytes, position: int, otherwise: int) -> int:
-    """Where the mark first starts from `position` on."""
-    while True:
+@contextmanager
+def open_source(split: Split, codec: Codec | None, warn: Callable[[str], None] = lambda _: None) -> Iterator[Source]:
+    with split.file.opened() as file:
+        yield Source(file, split, codec, warn)
+
+
+def find_in_file(file: BinaryIO, mark: bytes, start: int, stop: int) -> int:
+    """Where the mark first starts from `start` on. The search ends at `stop`, which is returned if none is before."""
+    for position in range(start, stop, 1 << 18):
         file.seek(position)
-        window = file.read(1 << 18)
-        if (found := window.find(mark)) >= 0:
+        if (found := file.read(min(1 << 18, stop - position) + len(mark) - 1).find(mark)) >= 0:
             return position + found
-        if len(window) < 1 << 18:
-            return otherwise
-        position += len(window) - len(mark)
+    return stop

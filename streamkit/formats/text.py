@@ -8,7 +8,7 @@ import numpy as np
 
 from streamkit.formats.codecs import codec_of, is_splittable
 from streamkit.formats.reading import InputFormat, Reading, Records
-from streamkit.formats.source import Source
+from streamkit.formats.source import Source, open_source
 from streamkit.formats.splits import Split, file_splits
 from streamkit.formats.writables import LONG, TEXT, TEXTS, Pairs, Types
 from streamkit.job.streaming import DELIMITER
@@ -41,23 +41,26 @@ def read_text(split: Split, reading: Reading, delimiter: bytes | None = None) ->
     """Keys are byte offsets. The delimiter is the job's unless one is given; an empty one means lines."""
     delimiter = reading.conf.get_bytes(DELIMITER, "") if delimiter is None else delimiter
     max_length = reading.conf.get_int(_MAX_LENGTH, 0) if _MAX_LENGTH in reading.conf else None
-    for own, offset, source, has_bom in _own_blocks(split, delimiter, reading.max_record):
+    for own, offset, source, has_bom in _own_blocks(split, delimiter, reading):
         pairs = partial(_pairs, own, split.start + offset, delimiter, max_length, has_bom)
         if delimiter or max_length is not None:
             yield Records.of(pairs(), source.progress)
         else:
             lines = plain_lines(own)
-            chunk = Chunk(lines, source.origin(offset) if lines is own else None)
+            chunk = Chunk(lines, source.origin(offset, len(own)) if lines is own else None)
             yield Records(int(np.count_nonzero(lines == NEWLINE)), source.progress, pairs, chunk)
 
 
-def _own_blocks(split: Split, delimiter: bytes, max_record: int) -> Iterator[tuple[Bytes, int, Source, bool]]:
+def _own_blocks(split: Split, delimiter: bytes, reading: Reading) -> Iterator[tuple[Bytes, int, Source, bool]]:
     """The split's records as they are in the stream, with their offset in it and whether a BOM came before."""
     ending = re.compile(re.escape(delimiter)) if delimiter else _LINE_END
     overhang = max(len(delimiter) - 1, 0)  # a delimiter that the split's end cuts counts as the split's
 
     def find_end(block: Bytes) -> int:
-        return int(terminators(block, delimiter)[1].max(initial=0)) if delimiter else last_line_end(block)
+        end = int(terminators(block, delimiter)[1].max(initial=0)) if delimiter else last_line_end(block)
+        # A split that lies inside an earlier split's record has none of its own, and need not read to that one's end.
+        is_inside = split.start and not offset and len(block) > source.own_bytes + overhang
+        return end or (len(block) if is_inside else 0)
 
     def end_of_record_at(block: Bytes, position: int) -> int:
         if position and delimiter:
@@ -66,13 +69,14 @@ def _own_blocks(split: Split, delimiter: bytes, max_record: int) -> Iterator[tup
         match = ending.search(block.data, position)
         return match.end() if match else len(block)
 
-    with Source(split, codec_of(split.file.path)) as source:
+    with open_source(split, codec_of(split.file.path), reading.warn) as source:
         offset = 0
 
         def block_size() -> int:
             return min(MIB, max(source.own_bytes - offset, 0) + 4 * KIB)
 
-        for block in read_blocks(source.read_into, block_size, max_record, f"The input {split.file.path}", find_end):
+        name = f"The input {split.file.path}"
+        for block in read_blocks(source.read_into, block_size, reading.max_record, name, find_end):
             has_bom = not offset and not split.start and block[: len(BOM)].tobytes() == BOM
             start = end_of_record_at(block, 0) if split.start and not offset else len(BOM) * has_bom
             last_start = source.own_bytes + overhang - offset

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from streamkit.errors import Unsupported, UsageError
+from streamkit.formats.codecs import codec_of
 from streamkit.formats.reading import InputFormat, Reading, Records
-from streamkit.formats.source import Source
+from streamkit.formats.source import open_source
 from streamkit.formats.splits import Split
 from streamkit.formats.text import text_splits
+from streamkit.formats.traps import COMPRESSED_XML
 from streamkit.formats.writables import TEXTS, Pairs
 from streamkit.shuffle.lines import RecordTooLong
 from streamkit.shuffle.strings import Spans, as_bytes
@@ -20,12 +22,14 @@ class Mark:
 
     def __init__(self, text: bytes) -> None:
         self.text = text
+        self.was_missed = False
         self._prefixes = tuple(text[:length] for length in range(1, len(text)))
 
     def find(self, buffer: bytes, position: int) -> int:
         while (found := buffer.find(self.text, position)) >= 0 and buffer.endswith(self._prefixes, position, found):
             if (position := self.restart(buffer, position, found)) == found:
                 break
+            self.was_missed = True
         return found
 
     def restart(self, buffer: bytes, position: int, goal: int) -> int:
@@ -45,24 +49,31 @@ def _read(split: Split, reading: Reading) -> Iterator[Records]:
         )
     if reading.conf.get_bool("stream.recordreader.slowmatch", False):
         raise Unsupported("StreamXmlRecordReader's slowmatch")
+    path = split.file.path
+    if codec_of(path):
+        reading.warn(COMPRESSED_XML.format(path))
     buffer, own = b"", split.length  # how far into the buffer a record may begin
-    with Source(split, None) as source:
+    with open_source(split, None) as source:
         while own > 0:
             more = bytearray(max(min(MIB, own + 4096), len(buffer)))
             count = source.read_into(memoryview(more))
             buffer += more[:count]
             bounds, position, is_open = _records_in(buffer, own, begin, end)
+            for mark in (begin, end):
+                if mark.was_missed:
+                    text = mark.text.decode(errors="replace")
+                    reading.warn(f"Hadoop misses a {text} in {path} that follows a part of itself: use another mark.")
             if bounds:
                 starts, ends = np.array(bounds).reshape(-1, 2).T
                 keys = Spans(as_bytes(buffer), starts, ends - starts)
                 yield Records.of(Pairs(keys, Spans.repeated(b"", keys.size), TEXTS), source.progress)
             buffer, own = buffer[position:], own - position
             if len(buffer) > reading.max_record:
-                raise RecordTooLong(f"The input {split.file.path}, from byte {split.end - own},", reading.max_record)
+                raise RecordTooLong(f"The input {path}, from byte {split.end - own},", reading.max_record)
             if not count:
                 if is_open:
                     reading.warn(
-                        f"Hadoop drops the record at byte {split.end - own} of {split.file.path}: it has no end mark."
+                        f"The record at byte {split.end - own} of {path} has no end mark, so Hadoop would drop it."
                     )
                 return
 

@@ -1,7 +1,7 @@
 """The inputs that a person names for a job folder."""
 
 import os
-import shutil
+import select
 import stat
 import sys
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from streamkit.formats.listing import InputFile
 from streamkit.formats.traps import misreadings
 from streamkit.job.backend import Listed
 from streamkit.job.conf import Conf
-from streamkit.job.paths import escape_glob, local_path
+from streamkit.job.paths import escape_glob, local_path, split_commas
 from streamkit.units import MIB
 
 
@@ -27,7 +27,8 @@ def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
         if os.path.lexists(name):
             patterns.append(escape_glob(os.path.abspath(name)))
         else:
-            patterns.append(os.path.join(escape_glob(os.getcwd()), name))
+            pattern = escape_glob(",").join(split_commas(name))  # a step's -input would be cut at a comma
+            patterns.append(os.path.join(escape_glob(os.getcwd()), pattern))
     return patterns
 
 
@@ -44,8 +45,12 @@ def _is_stream(name: str) -> bool:
 def _save(name: str, folder: Path) -> str:
     folder.mkdir()
     with (
-        open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as source,
+        open(sys.stdin.fileno() if name == "-" else name, "rb", buffering=0, closefd=name != "-") as source,
         open(folder / "stdin", "wb") as saved,
     ):
-        shutil.copyfileobj(source, saved, MIB)
+        while (data := source.read(MIB)) != b"":
+            if data is None:  # another process has made the pipe non-blocking, and it is empty for now
+                select.select([source], [], [])
+            else:
+                saved.write(data)
     return saved.name
