@@ -142,6 +142,26 @@ def test_sessions_reads_whole_seconds_with_a_point():
     assert (result.lines(), result.counters["rows"]["unreadable"]) == (["u\t10\t20\t2"], 1)
 
 
+@pytest.mark.parametrize("row", ["Total\t30\t", '"TOTAL:","30",""', "Grand Total;30;2", "u Total,30"])
+def test_a_totals_row_is_no_user(row):
+    result = api.run("sessions", text=f"Total,10,/home\ntotal7,20\n{row}\n")
+    assert result.lines() == ["Total\t10\t10\t1", "total7\t20\t20\t1"]
+    assert result.counters["rows"] == {"read": 2, "totals": 1}
+
+
+def test_a_totals_row_is_no_edge():
+    assert [node for node, _ in api.run("pagerank", text="1,2\n2,1\nTotal,3\n").pairs()] == ["1", "2"]
+
+
+def test_totals_rows_are_not_joined():
+    write({f"in/{path.name}": path.read_text() + "Total\t\t\t2.65\n" for path in (FIXTURES / "join/input").iterdir()})
+    assert api.run("join", "in").read_bytes() == expected("join")
+
+
+def test_a_totals_row_is_no_symbol():
+    assert api.run("max_close", text=PRICES + ",Total,,1,2,3,4,5,6\n").read_bytes() == expected("max_close")
+
+
 def test_lookup_join_without_a_match_fails():
     assert "rows,without a match = 1" in streamkit("run", "lookup_join", "-", stdin=b"AAA,NYSE\n", code=1).stderr
 

@@ -4,9 +4,12 @@
 import csv
 import json
 import os
+import re
 from fnmatch import fnmatch
 
 from streamkit.task import count, input_file, run_mapper
+
+TOTALS = re.compile(r"\b(sub)?(totals?|sum):?$", re.IGNORECASE)
 
 
 def split_row(line):
@@ -21,6 +24,9 @@ def mapper(lines):
     for fields in filter(any, map(split_row, lines)):
         if len(fields) <= max(columns):
             count("rows", "too short")
+            continue
+        if not all(fields[column] for column in columns) and TOTALS.search(next(filter(None, fields))):
+            count("rows", "totals")  # two such rows would match on their empty keys
             continue
         count("rows", "right" if is_right else "left")
         key = json.dumps([fields[column] for column in columns], ensure_ascii=False)

@@ -8,13 +8,14 @@ import csv
 import re
 import sys
 
-COLUMNS, SYMBOL, OPEN, CLOSE = 9, 1, 3, 6
+COLUMNS, SYMBOL, DATE, OPEN, CLOSE = 9, 1, 2, 3, 6
 # Digits, perhaps grouped in thousands, and a fraction.
 WITH_POINT = re.compile(r"\+?(\d+|\d{1,3}(?:,\d{3})+(?=\.)|(?=\.\d))(?:\.(\d*))?", re.ASCII)
 WITH_COMMA = re.compile(r"\+?(\d+|\d{1,3}(?:\.\d{3})+(?=,)|(?=,\d))(?:,(\d*))?", re.ASCII)
 IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 BLANK_IN_THOUSANDS = re.compile(r"(?<=\d)[ '\xa0\u202f](?=\d{3}\b)")
 CLOSE_HEADING = re.compile(r"(stock.)?(price.)?close(.price)?", re.IGNORECASE)
+TOTALS = re.compile(r"\b(sub)?(totals?|sum)\b", re.IGNORECASE)
 ANY_BYTES = {"errors": "surrogateescape"}
 
 
@@ -53,6 +54,8 @@ def read_row(line):
         if separator in line:
             fields = fields_of(line, separator)
             close = len(fields) == COLUMNS and closing_price(fields, separator)
+            if close and not fields[DATE] and TOTALS.search(line):
+                return None
             if close and fields[SYMBOL] and "\t" not in fields[SYMBOL]:
                 return fields[SYMBOL], close
             refuse_other_columns(fields)

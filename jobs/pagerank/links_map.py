@@ -2,10 +2,12 @@
 """Read edges: two names with a tab, a comma, a semicolon or spaces between. Lines that start with # are comments."""
 
 import csv
+import re
 
 from streamkit.task import count, run_mapper
 
 HEADERS = {("source", "target"), ("source", "destination"), ("from", "to"), ("src", "dst"), ("src", "dest")}
+TOTALS = re.compile(r"(grand |sub-?)?(totals?|sum):?\t[\d., ]+", re.IGNORECASE)
 
 
 def names_in(line):
@@ -19,6 +21,8 @@ def mapper(lines):
         names = [] if line.startswith("#") else names_in(line)
         if tuple(map(str.lower, names)) in HEADERS:
             count("rows", "headers")
+        elif TOTALS.fullmatch("\t".join(names)):
+            count("rows", "totals")
         elif len(names) == 2:
             source, target = names
             yield source, target
