@@ -12,24 +12,26 @@ import subprocess
 import sys
 import tempfile
 import zlib
+from contextlib import ExitStack
 from pathlib import Path
 
+_HERE = "@HERE@"
 _UNPACK = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".deflate": zlib.decompress}
 _UNSTEADY_GROUPS = ("File System Counters", "Job Counters", "Shuffle Errors", "File Input Format", "File Output Format")
 _STEADY = ["Map input records", "Map output records", "Reduce output records"]
 _STEADY_IF_NOT_COMBINED = ["Reduce input groups", "Reduce input records"]
 
 
-def observe(case, command):
+def observe(case, command, environment=None):
     """Run a case in a new folder. Returns a result in the form of `expect`, and the log."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for path, content in case["files"].items():
             _create(folder, path, content, runs=path not in case.get("not_executable", []))
         done = subprocess.run(
-            [*command, *(word.encode("latin-1") for word in case["args"])],
+            [*command, *(word.replace(_HERE, name).encode("latin-1") for word in case["args"])],
             cwd=folder,
-            env=os.environ | {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"},
+            env=os.environ | {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"} | (environment or {}),
             input=b"",
             capture_output=True,
             timeout=180,
@@ -47,7 +49,7 @@ def _create(folder, name, content, runs):
     (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
     if not name.endswith("/"):
         text = content if isinstance(content, str) else content[0] * content[1]
-        path.write_text(text, "latin-1", newline="")
+        path.write_text(text.replace(_HERE, str(folder)), "latin-1", newline="")
         path.chmod(0o755 if runs and text.startswith("#!") else 0o644)
 
 
@@ -69,12 +71,20 @@ def _steady_counters(log, arguments):
 
 
 def record(path):
+    from streamkit.cluster.client import Client
+    from streamkit.cluster.temporary import temporary_cluster
+
     cases = json.loads(path.read_text())
-    for case in cases:
-        if "expect" not in case:
-            case["expect"], _ = observe(case, ["mapred", "streaming"])
-            print(f"{case['name']}: {case['expect']!a:.300}")
-    path.write_text(json.dumps(cases, indent=1) + "\n")
+    new = [case for case in cases if "expect" not in case]
+    with ExitStack() as stack:
+        ways = {"local": (["mapred", "streaming"], {})}
+        if any(case["on"] == "yarn" for case in new):
+            client = stack.enter_context(temporary_cluster(Client.find(None, None), 1))
+            ways["yarn"] = [*client.prefix, "mapred", "streaming", "-fs", "file:///"], client.environment
+        for case in new:
+            case["expect"], _ = observe(case, *ways[case["on"]])
+            print(f"{case['name']}: {case['expect']!a:.300}", flush=True)
+            path.write_text(json.dumps(cases, indent=1) + "\n")
 
 
 if __name__ == "__main__":

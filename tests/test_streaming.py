@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from streamkit.job.classes import LIB
 from streamkit.local import machine
 from tests.support import FIXTURES, JOBS, parts, streaming, write
 
@@ -67,6 +68,19 @@ def test_scripts_do_not_inherit_unbuffered_output(monkeypatch):
     assert parts() == [b"unset kept unset\t\n"]
 
 
+def test_a_sites_configuration_is_not_refused():
+    site = {
+        "yarn.nodemanager.local-dirs": "${hadoop.tmp.dir}/nm",
+        "io.compression.codecs": "org.apache.hadoop.io.compress.GzipCodec,\n org.apache.hadoop.io.compress.BZip2Codec",
+        "mapreduce.job.max.map": "-1",
+        "mapreduce.map.env": "HADOOP_MAPRED_HOME=${HADOOP_HOME},PATH=$PATH:more",
+    }
+    properties = "".join(f'<property name="{name}" value="{value}"/>' for name, value in site.items())
+    write({"in": "a\t1\n", "site.xml": f"<configuration>{properties}</configuration>"})
+    streaming(f"-conf site.xml -libjars hdfs://name/a.jar {IO} -mapper cat")
+    assert parts() == [b"a\t1\n"]
+
+
 def test_no_more_scripts_run_at_once_than_workers():
     write(
         {f"in/{n}": "" for n in range(3)}
@@ -93,6 +107,30 @@ def test_split_bzip2_gives_every_line_once(block_size):
         (f"{IO} -mapper cat -io typedbytes", "typedbytes"),
         ("-input hdfs://name/in -output out -mapper cat", "hdfs://name/in"),
         (f"-D mapreduce.input.pathFilter.class=a.B {IO} -mapper cat", "pathFilter"),
+        (f"-fs localhost:9000 {IO} -mapper cat", "file system localhost:9000"),
+        (f"-D fs.default.name=localhost {IO} -mapper cat", "file system localhost"),
+        ("-input in -output file://node/out -mapper cat", "names a host"),
+        (f"-conf hdfs://name/c.xml {IO} -mapper cat", "hdfs://name/c.xml"),
+        (f"-D tmpfiles=hdfs://name/side {IO} -mapper cat", "hdfs://name/side"),
+        (f"{IO} -mapper cat -cmdenv 'A=${{mapreduce.task.id}}/${{hadoop.tmp.dir}}'", "${hadoop.tmp.dir}"),
+        (f"-D 'a=${{java.version}}' {IO} -mapper cat", "${java.version}"),
+        ("-input in -output '${hadoop.tmp.dir}/out' -mapper cat", "${hadoop.tmp.dir}"),
+        (f"-D 'mapred.textoutputformat.separator=${{mapred.task.id}}' {IO} -mapper cat", "${mapred.task.id}"),
+        (f"-D 'mapreduce.map.env=A=$(date)' {IO} -mapper cat", "A=$(date)"),
+        (f"-D 'mapreduce.reduce.env=A=1,B=$A' {IO} -mapper cat", "B=$A"),
+        (f"-D 'mapreduce.map.env=PATH=venv/bin:$PATH' {IO} -mapper cat", "Finding cat on a PATH"),
+        (f"-D io.compression.codecs=com.hadoop.compression.lzo.LzopCodec {IO} -mapper cat", "LzopCodec"),
+        (f"-D mapreduce.combine.class=a.B {IO} -mapper cat", "mapreduce.job.combine.class"),
+        (f"-D mapred.min.split.size.per.node=9 {IO} -inputformat {LIB}CombineTextInputFormat", "minsize.per.node"),
+        (
+            f"-D mapred.outputformat.numOfTrailingLegs=1 {IO} -mapper cat -reducer NONE "
+            f"-outputformat {LIB}MultipleTextOutputFormat",
+            "numOfTrailingLegs",
+        ),
+        *(
+            (f"-D 'mapred.data.field.separator={pattern}' {IO} -mapper {LIB}FieldSelectionMapReduce", pattern)
+            for pattern in ("^.", r"\b ", ",$", "(?=a).", "[a&&b]", ",*", "(,")
+        ),
         (f"-D streamkit.memroy=1G {IO} -mapper cat", "Did you mean streamkit.memory?"),
         (f"-D streamkit.memory=256 {IO} -mapper cat", "as in 256M"),
     ],

@@ -13,6 +13,29 @@ from streamkit.job.conf import Conf
 from streamkit.shuffle.java_text import java_strings
 from streamkit.shuffle.strings import Ints, Spans, Strings, column_values, join, kernels
 
+# What Java and Arrow read alike: characters and plain classes, which may repeat, in groups and alternatives.
+# Anchors are left out, since Arrow starts afresh after each separator.
+_ESCAPE = r"\\[tdws -/:-@\[-`{-~]"
+_ATOM = rf"[^\\\[\](){{}}^$|?*+]|{_ESCAPE}|\[\^?(?:[^\\\[\]&]|{_ESCAPE})+\]"
+_PLAIN_PATTERN = rf"(?:(?:{_ATOM})(?:[?*+]|\{{\d\d?(?:,\d?\d?)?\}})?|[(|)])+"
+_AS_IN_JAVA = {".": r"[^\n\r\x{85}\x{2028}\x{2029}]", r"\s": "[[:space:]]"}
+
+
+def _arrow_pattern(separator: str) -> str:
+    try:
+        is_plain = re.fullmatch(_PLAIN_PATTERN, separator) and not re.match(separator, "")
+    except re.error:
+        is_plain = False
+    if not is_plain:
+        raise Unsupported(f"Cutting fields at the regular expression {separator}")
+
+    def translated(atom: re.Match[str]) -> str:
+        if atom[0][0] == "[":
+            return re.sub(r"\\.", lambda escape: "[:space:]" if escape[0] == r"\s" else escape[0], atom[0])
+        return _AS_IN_JAVA.get(atom[0], atom[0])
+
+    return re.sub(_ATOM, translated, separator)
+
 
 class _Choice(NamedTuple):
     fields: list[int]
@@ -38,12 +61,7 @@ class _Selector:
         self.separator = separator.encode()
         self._last_character = len(separator[-1].encode())
         self._is_literal = not set(separator) & set(r".$|()[{^?*+\\")
-        try:
-            is_odd = not self._is_literal and bool(re.match(separator, ""))
-        except re.error:
-            is_odd = True
-        if is_odd:
-            raise Unsupported(f"Cutting fields at the regular expression {separator}")
+        self._pattern = separator if self._is_literal else _arrow_pattern(separator)
         keys, _, values = conf.get(f"mapreduce.fieldsel.{phase}.output.key.value.fields.spec", "0-:").partition(":")
         self._keys, self._values = _Choice.parse(keys)._replace(all_from=None), _Choice.parse(values.partition(":")[0])
 
@@ -51,7 +69,7 @@ class _Selector:
         """The key and the value, or None where the spec names no field."""
         kernel = "split_pattern" if self._is_literal else "split_pattern_regex"
         text = java_strings(lines).pack().to_arrow().view("string")
-        lists = kernels.call_function(kernel, [text], kernels.SplitPatternOptions(self.separator))
+        lists = kernels.call_function(kernel, [text], kernels.SplitPatternOptions(self._pattern))
         fields, bounds = Strings.from_arrow(lists.values), column_values(lists.offsets, np.int32)
         # String.split drops the empty fields at the end, but leaves an empty line its one.
         ends = np.maximum.reduceat((fields.lengths > 0) * np.arange(1, fields.size + 1), bounds[:-1])

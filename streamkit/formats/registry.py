@@ -11,7 +11,7 @@ INPUT_FORMATS = {
     classes.TEXT_INPUT: "text.TEXT_FORMAT",
     classes.KEY_VALUE_INPUT: "text.KEY_VALUE_FORMAT",
     LIB + "NLineInputFormat": "n_lines.FORMAT",
-    LIB + "CombineTextInputFormat": "combine.FORMAT",
+    classes.COMBINE_INPUT: "combine.FORMAT",
     MAPRED + "SequenceFileInputFormat": "sequence_input.FORMAT",
     MAPRED + "SequenceFileAsTextInputFormat": "sequence_input.AS_TEXT_FORMAT",
     classes.AVRO_INPUT: "avro.FORMAT",
@@ -20,6 +20,8 @@ INPUT_FORMATS = {
 RECORD_READERS = {classes.XML_READER: "xml.FORMAT", MAPRED + "LineRecordReader": "text.KEY_VALUE_FORMAT"}
 OUTPUT_FORMATS = {
     classes.TEXT_OUTPUT: "text_output.TextOutput",
+    classes.MULTIPLE_TEXT_OUTPUT: "text_output.TextOutput",
+    classes.NULL_OUTPUT: "text_output.TextOutput",  # which is never asked to write
     classes.SEQUENCE_OUTPUT: "sequence_output.SequenceOutput",
     classes.AVRO_OUTPUT: "avro.AvroOutput",
 }

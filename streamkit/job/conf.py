@@ -6,10 +6,30 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import overload
 
-from streamkit.errors import UsageError
+from streamkit.errors import Unsupported, UsageError
 from streamkit.job.aliases import NEW_NAMES
 
+# Of Hadoop's thousand defaults, those that scripts are known to read.
+DEFAULTS = {
+    "mapreduce.job.name": "streamjob.jar",
+    "mapreduce.job.queuename": "default",
+    "mapreduce.job.reduces": "1",
+    "mapreduce.map.maxattempts": "4",
+    "mapreduce.reduce.maxattempts": "4",
+    "mapreduce.task.timeout": "600000",
+    "mapreduce.task.io.sort.mb": "100",
+    "mapreduce.task.io.sort.factor": "10",
+    "mapreduce.output.fileoutputformat.compress": "false",
+    "io.file.buffer.size": "4096",
+    "fs.defaultFS": "file:///",
+}
+# Hadoop or its JVM may have a value for a name that starts like this.
+HADOOPS_OWN = re.compile(
+    r"(mapreduce|mapred|yarn|hadoop|dfs|fs|io|ipc|java|os|sun)\.|file\.encoding|user\.(language|country|timezone)"
+)
+
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
+_OF_THE_JVM = {"file.separator": "/", "path.separator": ":", "line.separator": "\n"}
 _MOST_EXPANSIONS = 20
 _JAVA_BLANKS = "".join(map(chr, range(33)))
 
@@ -22,6 +42,13 @@ def parse_int(text: str, name: str) -> int:
     if not re.fullmatch(r"[+-]?[0-9]{1,19}|-?0[xX][0-9a-fA-F]{1,16}", text):
         raise UsageError(f"{name} must be a whole number, not {text!r}.")
     return int(text, 16 if "x" in text.lower() else 10)
+
+
+def refuse_unknown_default(expanded: str) -> str:
+    """Return an expanded value, unless Hadoop might expand it further."""
+    if (match := _VARIABLE.search(expanded)) and HADOOPS_OWN.match(NEW_NAMES.get(match[1], match[1])):
+        raise Unsupported(f"Hadoop's own value for {match[0]}, which -D {match[1]}=VALUE would replace,")
+    return expanded
 
 
 class Conf:
@@ -42,6 +69,9 @@ class Conf:
     def __or__(self, values: Mapping[str, str]) -> "Conf":
         return Conf(self._values | dict(values))
 
+    def as_written(self) -> dict[str, str]:
+        return {name: value for name, value in self._values.items() if value}
+
     def items(self) -> Iterator[tuple[str, str]]:
         return ((name, self.expand(value)) for name, value in self._values.items() if value)
 
@@ -51,7 +81,7 @@ class Conf:
     def get(self, name: str, default: str) -> str: ...
     def get(self, name: str, default: str | None = None) -> str | None:
         value = self._values.get(name)
-        return self.expand(value) if value else default
+        return refuse_unknown_default(self.expand(value)) if value else default
 
     def get_bytes(self, name: str, default: str = "\t") -> bytes:
         return os.fsencode(self.get(name, default))
@@ -66,12 +96,12 @@ class Conf:
     def get_class(self, name: str, default: str = "") -> str:
         return java_trim(self.get(name, default))
 
-    def expand(self, value: str) -> str:
+    def expand(self, value: str, of_task: Mapping[str, str] | None = None) -> str:
         """Hadoop stops at the first name that it does not know, and leaves the rest as written."""
         expanded = value
         for _ in range(_MOST_EXPANSIONS):
             match = _VARIABLE.search(expanded)
-            replacement = self._variable(match[1]) if match else None
+            replacement = ((of_task or {}).get(match[1]) or self._variable(match[1])) if match else None
             if not match or replacement is None:
                 return expanded
             if match[0] in replacement:
@@ -83,30 +113,14 @@ class Conf:
         if match := re.fullmatch(r"env\.(.+?)(?:(:?-)(.*))?", name):
             value = os.environ.get(match[1])
             return match[3] if value is None or (not value and match[2] == ":-") else value
-        if name == "user.name":
+        if name == "user.name" or (name == "mapreduce.job.user.name" and name not in self):
             import getpass
 
             return getpass.getuser()
-        of_the_jvm = {"user.home": os.path.expanduser("~"), "file.separator": "/", "line.separator": "\n"}
-        return (
-            os.getcwd() if name == "user.dir" else of_the_jvm.get(name) or self._values.get(NEW_NAMES.get(name, name))
-        )
-
-
-def read_xml(path: str) -> Iterator[tuple[str, str, bool]]:
-    """Yield each property's name, value and whether it is final. Hadoop passes over a missing file."""
-    from xml.etree import ElementTree
-
-    if not os.path.exists(path):
-        return
-    try:
-        properties = ElementTree.parse(path).getroot().iter("property")
-    except ElementTree.ParseError as error:
-        raise UsageError(f"{path} is not a Hadoop configuration file: {error}.") from None
-    for element in properties:
-        name, value, final = (element.findtext(tag) or element.get(tag, "") for tag in ("name", "value", "final"))
-        if name and value:
-            yield name, value, final == "true"
+        if name in ("user.dir", "user.home"):
+            return os.getcwd() if name == "user.dir" else os.path.expanduser("~")
+        name = NEW_NAMES.get(name, name)
+        return _OF_THE_JVM.get(name) or self._values.get(name) or DEFAULTS.get(name)
 
 
 @lru_cache(1024)

@@ -10,9 +10,17 @@ from urllib.parse import quote_plus
 from streamkit.errors import Unsupported, UsageError
 from streamkit.job import classes
 from streamkit.job.aliases import NEW_NAMES
-from streamkit.job.conf import Conf, parse_int, read_xml
+from streamkit.job.conf import Conf, java_trim, parse_int, refuse_unknown_default
 from streamkit.job.flags import Flags, read_flags
-from streamkit.job.paths import Shipped, local_path, shipped, shipped_from_uris, split_commas
+from streamkit.job.paths import (
+    Shipped,
+    local_path,
+    require_jars,
+    shipped,
+    shipped_from_uris,
+    split_commas,
+    split_escaped,
+)
 
 _SHORT_INPUT_FORMATS = (
     "TextInputFormat",
@@ -44,11 +52,6 @@ class StreamingJob(NamedTuple):
     def reads_lines(self) -> bool:
         return reads_lines(self.conf)
 
-    @property
-    def cmdenv(self) -> dict[str, str]:
-        pairs = (word.partition("=") for word in self.conf.get("stream.addenvironment", "").split(" "))
-        return {name: value for name, equals, value in pairs if name and equals}
-
 
 def reads_lines(conf: Conf) -> bool:
     """Whether each line of the input is a record."""
@@ -65,11 +68,16 @@ def parse_job(arguments: Sequence[str]) -> StreamingJob:
         if not flags[required]:
             raise UsageError(f"-{required} is required. `streamkit streaming -help` lists the options.")
     conf = _configuration(flags)
-    if not conf.get("fs.defaultFS", "file:").startswith(("file:", "local")):
+    # Hadoop takes any other name without a slash, such as localhost:9000, for a NameNode.
+    if not re.fullmatch(r"local|file:/.*", java_trim(conf.get("fs.defaultFS", "local"))):
         raise Unsupported(f"The file system {conf.get('fs.defaultFS')}")
+    for value in flags["libjars"][:1]:
+        require_jars(value)
+    for path in flags["tokenCacheFile"][:1]:
+        shipped("-tokenCacheFile", path)
 
     packaged = [shipped("-file", path) for path in flags["file"]]
-    files, archives = _cached(flags, "files", "cacheFile"), _cached(flags, "archives", "cacheArchive")
+    files, archives = _cached(flags, conf, "files", "cacheFile"), _cached(flags, conf, "archives", "cacheArchive")
     mapper, combiner, reducer = (
         _command(flags[flag][0], packaged) if flags[flag] else conf.get_class(f"mapred.{flag}.class") or None
         for flag in ("mapper", "combiner", "reducer")
@@ -89,19 +97,24 @@ def parse_job(arguments: Sequence[str]) -> StreamingJob:
         if command and not classes.is_class_name(command):
             conf[f"stream.{phase}.streamprocessor"] = quote_plus(os.fsencode(command), "*").replace("~", "%7E")
 
-    inputs = [local_path(piece) for value in flags["input"] for piece in split_commas(conf.expand(value))]
-    output = local_path(conf.expand(flags["output"][0]))
+    base = conf.get("mapreduce.job.working.dir")
+    *written, output = (refuse_unknown_default(conf.expand(value)) for value in [*flags["input"], flags["output"][0]])
+    inputs = list(map(local_path, split_escaped(conf.get("mapreduce.input.fileinputformat.inputdir", ""))))
+    inputs += [_under(base, piece) for value in written for piece in split_commas(value)]
+    output = _under(base, output)
     return StreamingJob(conf, flags, inputs, output, mapper, combiner, reducer, files + packaged, archives)
 
 
+def _under(base: str | None, path: str) -> str:
+    return os.path.normpath(os.path.join(local_path(base), local_path(path))) if base else local_path(path)
+
+
 def _configuration(flags: Flags) -> Conf:
-    conf, final = Conf(), set()
-    for path in flags["conf"] + flags["additionalconfspec"][:1]:
-        for name, value, is_final in read_xml(path):
-            if name not in final:
-                conf[name] = value
-            if is_final:
-                final.add(name)
+    conf = Conf()
+    if paths := flags["conf"] + flags["additionalconfspec"][:1]:
+        from streamkit.job.conf_file import read_files  # which imports an XML parser
+
+        conf |= read_files(paths)
     if flags["fs"]:
         conf["fs.defaultFS"] = flags["fs"][0]
     if flags["jt"] and flags["jt"][0].lower() == "local":
@@ -160,11 +173,15 @@ def _input_format(name: str | None, has_reader: bool) -> str:
     return name or classes.TEXT_INPUT
 
 
-def _cached(flags: Flags, generic: str, old: str) -> list[Shipped]:
+def _cached(flags: Flags, conf: Conf, generic: str, old: str) -> list[Shipped]:
+    """Each of the two flags sets a property of its own, which counts only if the flag is absent."""
     entries = [entry for value in flags[old] for entry in shipped_from_uris(f"-{old}", value)]
     uris = [uri for value in flags[old] for uri in value.split(",")]
     if not all(uri.partition("#")[2] for uri in uris) or len({e.name.lower() for e in entries}) < len(entries):
         raise UsageError(f"Each -{old} needs a link name of its own, as in -{old} data.txt#data.")
+    for flag, name in ((old, f"mapreduce.job.cache.{generic}"), (generic, f"tmp{generic}")):
+        if not flags[flag] and (value := conf.get(name)):
+            entries += shipped_from_uris(name, value)
     return entries + [entry for value in flags[generic][:1] for entry in shipped_from_uris(f"-{generic}", value)]
 
 

@@ -22,7 +22,7 @@ class Staging:
         self._parts.mkdir()
 
     def attempt_folder(self, attempt: str) -> str:
-        """Where an attempt writes its part and any side files. It does not exist yet."""
+        """Where an attempt writes its part and any side files. The attempt creates it."""
         return f"{self._holder}/{attempt}"
 
     def accept(self, attempt: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from streamkit.errors import LaunchError, Unsupported, UsageError
+from streamkit.errors import UsageError
 from streamkit.formats.reading import InputFormat, Records
 from streamkit.formats.registry import input_format, output_format
 from streamkit.formats.text import value_lines
@@ -12,23 +12,13 @@ from streamkit.formats.writables import LONG, NULL, TEXT, WRITABLES, Types
 from streamkit.formats.writing import OutputFormat
 from streamkit.job import classes
 from streamkit.job.conf import Conf
-from streamkit.job.streaming import STREAMS, StreamingJob
+from streamkit.job.refusals import refuse_properties
+from streamkit.job.streaming import StreamingJob
 from streamkit.local.keys import order_of, partitioner_of
 from streamkit.shuffle.batch import KEY_ONLY, WHOLE_LINE, Cut
 from streamkit.shuffle.collect import Sorting
 from streamkit.shuffle.lines import Chunk
 from streamkit.shuffle.strings import join
-
-MOST_REDUCERS = 10_000
-
-_NOT_EMULATED = (
-    "mapreduce.input.pathFilter.class",
-    "mapred.output.committer.class",
-    "stream.io.identifier.resolver.class",
-    "mapreduce.map.skip.maxrecords",
-    "mapreduce.reduce.skip.maxgroups",
-)
-_NEW_API_OF_MAPS = ("mapreduce.job.inputformat.class", "mapreduce.job.map.class")
 
 
 class Plan(NamedTuple):
@@ -46,7 +36,7 @@ class Plan(NamedTuple):
     @classmethod
     def of(cls, job: StreamingJob, warn: Callable[[str, str], None]) -> "Plan":
         conf = job.conf
-        _refuse_what_is_not_emulated(job)
+        refuse_properties(job)
         map_cut, reduce_cut = _cut(conf, "map"), _cut(conf, "reduce")
         map_types, output_types = _declared_types(job, map_cut, reduce_cut)
         if is_script(job.combiner) and printed_types(reduce_cut) != map_types:
@@ -77,22 +67,6 @@ def is_script(command: str | None) -> bool:
 
 def printed_types(cut: Cut) -> Types:
     return Types(TEXT, NULL if cut == WHOLE_LINE else TEXT)
-
-
-def _refuse_what_is_not_emulated(job: StreamingJob) -> None:
-    conf = job.conf
-    if job.reducers > MOST_REDUCERS:
-        raise UsageError(f"{job.reducers:,} reducers are more than the {MOST_REDUCERS:,} that one machine will run.")
-    for name in _NOT_EMULATED:
-        if conf.get(name, "0") != "0":
-            raise Unsupported(f"The property {name}")
-    for name in STREAMS:
-        if conf.get(name, "").lower() in ("rawbytes", "typedbytes"):
-            raise Unsupported(f"{name}={conf.get(name)}")
-    last_phase = ("partitioner", "outputformat", "reduce") if job.reducers else ("outputformat",)
-    for name in (*_NEW_API_OF_MAPS, *(f"mapreduce.job.{part}.class" for part in last_phase)):
-        if name in conf:
-            raise LaunchError(f"Hadoop Streaming refuses {name}, which is of the newer API. Use its own flag instead.")
 
 
 def _is_key_only(conf: Conf, stream: str) -> bool:
