@@ -12,11 +12,11 @@ from zlib_ng import zlib_ng
 from streamkit.errors import DataError, StreamkitError, UsageError
 from streamkit.formats.codecs import output_codec
 from streamkit.formats.containers import AVRO_MAGIC, avro_skips
-from streamkit.formats.helper_process import in_helper_process
-from streamkit.formats.listing import InputFile
+from streamkit.formats.helper_process import HelperProcess
 from streamkit.formats.reading import InputFormat, Reading, Records, corrupt
 from streamkit.formats.source import find_in_file
 from streamkit.formats.splits import Split, file_splits
+from streamkit.formats.stamps import InputFile
 from streamkit.formats.text_output import SEPARATOR, text_lines
 from streamkit.formats.writables import TEXTS, Pairs, Types
 from streamkit.formats.writing import Written, sync_mark
@@ -102,7 +102,7 @@ def _read(split: Split, reading: Reading) -> Iterator[Records]:
             printer = _BlockPrinter(header)
         _require_codec(header["meta"].get("avro.codec", b"null").decode(errors="replace"), split.file.path, DataError)
         position = find_in_file(file, header["sync"], max(split.start, header_size - _SYNC_SIZE), split.end)
-        with in_helper_process(printer) if split.length > _WORTH_A_PROCESS else nullcontext(printer) as print_blocks:
+        with HelperProcess(printer) if split.length > _WORTH_A_PROCESS else nullcontext(printer) as print_blocks:
             while position < min(split.end, split.file.size - _SYNC_SIZE):
                 with _as_damage(split, position):
                     blocks = _blocks(file, position + _SYNC_SIZE, split, reading.max_record)

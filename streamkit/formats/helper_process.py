@@ -54,9 +54,6 @@ class HelperProcess(Generic[A, R]):
         self.process.wait()
 
 
-in_helper_process = HelperProcess
-
-
 def _send(pipe: IO[bytes], *messages: object) -> None:
     pipe.writelines(map(pickle.dumps, messages))
     pipe.flush()

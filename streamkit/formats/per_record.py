@@ -11,7 +11,7 @@ from zlib_ng import zlib_ng
 
 from streamkit.formats.block_codecs import decompress_by_arrow
 from streamkit.formats.codecs import Codec, output_codec, zlib_level
-from streamkit.formats.helper_process import in_helper_process
+from streamkit.formats.helper_process import HelperProcess
 from streamkit.formats.text import terminators
 from streamkit.job.conf import Conf
 from streamkit.shuffle.lines import read_blocks, reader_of
@@ -37,7 +37,7 @@ def compress_each(conf: Conf, columns: Iterator[tuple[Spans, Spans]]) -> Iterato
     with ExitStack() as helper:
         for keys, values in columns:
             if seen < _WORTH_A_PROCESS <= (seen := seen + values.size):
-                compress = helper.enter_context(in_helper_process(compress))
+                compress = helper.enter_context(HelperProcess(compress))
             yield keys, Strings.of(compress(values.pack().to_arrow().to_pylist())).spans
 
 

@@ -65,12 +65,13 @@ class Context:
                 self.cache.fill(private)
             output = self.staging.attempt_folder(attempt.id)
             os.mkdir(output)
-            variables = self.environment.of_attempt(attempt.id, attempt.task.number, attempt.task.split, output)
+            folder = os.getcwd() if self.cache.in_place else private
+            variables = self.environment.of_attempt(attempt.id, attempt.task.number, attempt.task.split, output, folder)
             variables |= {"TMPDIR": f"{private}/tmp", reaper.MARKER: self.scratch.marker(attempt.id) + ":"}
             yield Launch(
                 attempt,
                 self.scratch,
-                os.getcwd() if self.cache.in_place else private,
+                folder,
                 variables,
                 pipe_size(self.settings.slots),
                 self.settings.max_record,
