@@ -3,6 +3,7 @@ BIN := .venv/bin
 READY := .venv/installed
 
 HADOOP := build/hadoop
+HADOOP_2 := build/hadoop-2
 WITH_HADOOP := HADOOP_HOME="$(CURDIR)/$(HADOOP)" PATH="$(CURDIR)/$(HADOOP)/bin:$$PATH"
 
 .PHONY: hadoop test-hadoop demo test lint bench setup clean
@@ -19,9 +20,12 @@ test: lint
 hadoop: $(HADOOP)/bin/hadoop
 
 $(HADOOP)/bin/hadoop: $(wildcard tests/live/hadoop/*)
-	tests/live/hadoop/install $(HADOOP)
+	tests/live/hadoop/install $(HADOOP) 3
 
-test-hadoop: $(READY) hadoop
+$(HADOOP_2)/bin/hadoop: $(wildcard tests/live/hadoop/*)
+	tests/live/hadoop/install $(HADOOP_2) 2
+
+test-hadoop: $(READY) hadoop $(HADOOP_2)/bin/hadoop
 	$(WITH_HADOOP) $(BIN)/pytest -q -rs -n 2 --dist loadgroup tests/live
 
 lint: $(READY)

@@ -19,6 +19,8 @@ NOWHERE = ["--hadoop", "nowhere"]
         ({"job/my helper.py": ""}, [], "mangle the ' '"),
         ({}, ["-D", "A=${B}"], "would substitute"),
         ({}, ["--keep", "5"], "--keep needs --temporary-cluster"),
+        ({}, ["--libjars", "a.jar"], "a.jar, which does not exist"),
+        ({"my env.tgz": ""}, ["--archive", "my env.tgz"], "as in FILE#env"),
     ],
 )
 def test_what_would_fail_on_a_cluster_is_refused(files, options, message):
@@ -57,3 +59,25 @@ def test_no_temporary_cluster_without_namespaces():
         "submit", *arguments.split(), env=os.environ | {"PATH": os.path.dirname(sys.executable)}, code=1
     ).stderr
     assert "private network namespace" in log
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("mapper.py", "if 1:\n    breakpoint()"),
+        ("mapper.py", "\nimport pdb; pdb.set_trace()"),
+        ("helper.py", "from pdb import set_trace as stop\nstop()"),
+        ("reducer", "#!/usr/bin/env python3\n__import__('pdb').set_trace()"),
+    ],
+)
+def test_a_debugger_is_refused(name, source):
+    write({"job/job.toml": 'mapper = "mapper.py"\nfiles = ["*"]', "job/mapper.py": "", f"job/{name}": source})
+    log = streamkit("submit", "job", "in", "-o", "out", *NOWHERE, code=2).stderr
+    for words in (f"job/{name} calls", "line 2", "Remove the call"):
+        assert words in log
+
+
+@pytest.mark.parametrize("source", ["# breakpoint()\n'pdb.set_trace()'", "def breakpoint(): pass\nbreakpoint()"])
+def test_what_only_looks_like_a_debugger_is_not(source):
+    write({"job/mapper.py": source})
+    streamkit("submit", "job", "in", "-o", "out", *NOWHERE, "--dry-run")

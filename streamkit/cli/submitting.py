@@ -132,9 +132,9 @@ def _shipped_uri(option: str, given: str) -> str:
             return given
     if not os.path.isfile(path):
         raise UsageError(f"{option} names {path}, which does not exist.")
-    name = name or os.path.basename(path)
     if option == "--libjars":
-        name = ODD.sub("_", name)
-    elif odd := ODD.search(name):
+        return file_uri(os.path.abspath(path), os.path.basename(path))
+    name = name or os.path.basename(path)
+    if odd := ODD.search(name):
         raise UsageError(f"Hadoop would mangle the {odd[0]!r} in the name {name}. Give another, as in FILE#env.")
     return file_uri(os.path.abspath(path), name)

@@ -36,7 +36,7 @@ def with_plain_uris(arguments: Sequence[str], folder: str, links: dict[str, str]
     The links that it needs are added to `links`, by the path that each stands for. The caller makes them.
     """
 
-    def plain(uri: str) -> str:
+    def plain(flag: str, uri: str) -> str:
         location, _, name = uri.partition("#")
         if not location.startswith("file://") or not ODD.search(
             path := unquote(location[7:], errors="surrogateescape")
@@ -45,9 +45,10 @@ def with_plain_uris(arguments: Sequence[str], folder: str, links: dict[str, str]
         # The link keeps the file's suffix, by which Hadoop unpacks an archive.
         own_name = ODD.sub("_", os.path.basename(path))
         link = links.setdefault(path, f"{folder}/{len(links)}-{own_name}")
-        return f"file://{link}#{name or own_name}"
+        # The client would take a jar's #name for a part of its path.
+        return f"file://{link}" if flag == "-libjars" else f"file://{link}#{name or own_name}"
 
     return [
-        ",".join(map(plain, word.split(","))) if previous in _FLAGS else word
+        ",".join(plain(previous, uri) for uri in word.split(",")) if previous in _FLAGS else word
         for previous, word in zip(["", *arguments], arguments, strict=False)
     ]

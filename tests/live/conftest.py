@@ -28,9 +28,9 @@ class Cluster:
         return output, log.decode()
 
 
-def open_cluster(settings=None):
+def open_cluster(settings=None, home=None):
     try:
-        with temporary_cluster(Client.find(None, None), 1, settings) as client:
+        with temporary_cluster(Client.find(home, None), 1, settings) as client:
             yield Cluster(client)
     except NoNamespaces as refusal:
         pytest.skip(str(refusal))

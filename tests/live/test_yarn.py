@@ -8,7 +8,10 @@ import subprocess
 import pytest
 
 from streamkit.cluster.client import Client
+from streamkit.cluster.files import ClusterFiles
 from streamkit.cluster.temporary import NoNamespaces, temporary_cluster
+from streamkit.job.conf import Conf
+from streamkit.local.files import LocalFiles
 from tests.live.conftest import Cluster
 from tests.support import FIXTURES, assert_same_records, parts, shell, streamkit, write
 
@@ -31,6 +34,20 @@ def test_wordcount_on_the_clusters_paths(cluster):
     again = "streamkit", "submit", "wordcount", "/user/root/new/counts", "-o", "new/counts"
     assert "already exists" in cluster.run(*again, code=5)[1]
     assert "holds the input" in cluster.run(*again, "--overwrite", code=5)[1]
+
+
+def test_files_on_hdfs(cluster):
+    files = ClusterFiles(cluster.client, LocalFiles(Conf()), recursive=True)
+    files.write("/files/a é/state", b"\xff\n")
+    assert (files.read("/files/a é/state"), files.read("/files/none")) == (b"\xff\n", None)
+    assert [entry[:3] for entry in files.entries_in("/files/a é")] == [("state", True, 2)]
+    assert [file[:2] for file in files.list_inputs(["/fil*"])] == [("/files/a é/state", 2)]
+    assert files.block_size("/files/a é/state") == 2**27
+    files.make_folder("/files/b")
+    assert (files.entries_in("/files/b"), files.entries_in("/files/none")) == ([], None)
+    cluster.run("hadoop", "fs", "-chmod", "1750", "/files/a é")
+    files.copy_permissions("/files/a é", "/files/b")
+    assert b"drwxr-x--T" in cluster.run("hadoop", "fs", "-ls", "-d", "/files/b")[0]
 
 
 def test_a_loop_with_the_library_a_sibling_module_and_a_side_file(cluster):

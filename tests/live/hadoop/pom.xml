@@ -16,15 +16,28 @@
     <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-yarn-client</artifactId><version>${hadoop.version}</version></dependency>
     <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-yarn-server-resourcemanager</artifactId><version>${hadoop.version}</version></dependency>
     <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-yarn-server-nodemanager</artifactId><version>${hadoop.version}</version></dependency>
-    <!-- The ResourceManager loads these two but does not declare them. -->
+    <!-- The ResourceManager loads this but does not declare it. -->
     <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-yarn-server-timelineservice</artifactId><version>${hadoop.version}</version></dependency>
-    <dependency><groupId>org.bouncycastle</groupId><artifactId>bcpkix-jdk18on</artifactId><version>1.78.1</version></dependency>
-    <!-- Lz4Codec. ZStandardCodec needs Hadoop's native library, which Maven does not carry. -->
-    <dependency><groupId>org.lz4</groupId><artifactId>lz4-java</artifactId><version>1.7.1</version></dependency>
-    <!-- AvroAsTextInputFormat; a real cluster gets it through -libjars. -->
-    <dependency>
-      <groupId>org.apache.avro</groupId><artifactId>avro-mapred</artifactId><version>1.11.4</version>
-      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
-    </dependency>
   </dependencies>
+  <profiles>
+    <profile>
+      <id>hadoop-3</id>
+      <activation><activeByDefault>true</activeByDefault></activation>
+      <dependencies>
+        <!-- The ResourceManager of Hadoop 3 also loads this. -->
+        <dependency><groupId>org.bouncycastle</groupId><artifactId>bcpkix-jdk18on</artifactId><version>1.78.1</version></dependency>
+        <!-- Lz4Codec. ZStandardCodec needs Hadoop's native library, which Maven does not carry. -->
+        <dependency><groupId>org.lz4</groupId><artifactId>lz4-java</artifactId><version>1.7.1</version></dependency>
+        <!-- AvroAsTextInputFormat; a real cluster gets it through -libjars. -->
+        <dependency>
+          <groupId>org.apache.avro</groupId><artifactId>avro-mapred</artifactId><version>1.11.4</version>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>hadoop-2</id>
+      <properties><hadoop.version>2.10.2</hadoop.version></properties>
+    </profile>
+  </profiles>
 </project>
