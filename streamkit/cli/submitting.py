@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from streamkit.cluster import dry_run, preflight, site
 from streamkit.cluster.client import Client, NoHadoop
@@ -126,15 +126,15 @@ def _shipped_uri(option: str, given: str) -> str:
     path, _, name = given.rpartition("#") if "#" in given and not os.path.isfile(given) else (given, "", "")
     if scheme := SCHEME.match(path):
         path = unquote(path[scheme.end() :])
-        if not given.startswith("file:"):
-            if odd := ODD.search(path + name):
-                raise UsageError(f"Hadoop would mangle the {odd[0]!r} in {given}. Rename it, or give a local copy.")
+    name = name or os.path.basename(path)
+    if option == "--archive" and (odd := ODD.search(name)):
+        raise UsageError(f"Hadoop would mangle the {odd[0]!r} in the name {name}. Give another, as in FILE#env.")
+    if scheme and not given.startswith("file:"):
+        if not (odd := ODD.search(path)):
             return given
+        if option == "--libjars":
+            raise UsageError(f"Hadoop would mangle the {odd[0]!r} in {given}. Rename it, or give a local copy.")
+        return f"{scheme[0]}{quote(path)}#{name}"
     if not os.path.isfile(path):
         raise UsageError(f"{option} names {path}, which does not exist.")
-    if option == "--libjars":
-        return file_uri(os.path.abspath(path), os.path.basename(path))
-    name = name or os.path.basename(path)
-    if odd := ODD.search(name):
-        raise UsageError(f"Hadoop would mangle the {odd[0]!r} in the name {name}. Give another, as in FILE#env.")
-    return file_uri(os.path.abspath(path), name)
+    return file_uri(os.path.abspath(path), name if option == "--archive" else os.path.basename(path))

@@ -73,7 +73,11 @@ class ClusterFiles:
     def resolve(self, path: str) -> str:
         if local := self.on_this_machine(path):
             return "file://" * path.startswith("file:") + self._here.resolve(local)
-        return self.qualified(path if SCHEME.match(path) or path.startswith("/") else posixpath.join(self._home, path))
+        is_absolute = SCHEME.match(path) or path.startswith("/")
+        resolved = self.qualified(path if is_absolute else posixpath.join(self._home, path))
+        if resolved.startswith("../"):
+            raise LaunchError(f"You have no home folder on the cluster. Give {path} as an absolute path.")
+        return resolved
 
     def on_this_machine(self, path: str) -> str | None:
         if scheme := SCHEME.match(path):

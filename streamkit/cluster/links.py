@@ -48,7 +48,11 @@ def with_plain_uris(arguments: Sequence[str], folder: str, links: dict[str, str]
         # The client would take a jar's #name for a part of its path.
         return f"file://{link}" if flag == "-libjars" else f"file://{link}#{name or own_name}"
 
-    return [
-        ",".join(plain(previous, uri) for uri in word.split(",")) if previous in _FLAGS else word
-        for previous, word in zip(["", *arguments], arguments, strict=False)
-    ]
+    words = list(arguments)
+    for place, flag in enumerate(arguments):
+        if flag in _FLAGS:
+            uris = words[place + 1] = ",".join(plain(flag, uri) for uri in words[place + 1].split(","))
+            # No link can stand for a path on the cluster, but the property behind the flag is parsed only once.
+            if flag == "-archives" and "%" in uris:
+                words[place : place + 2] = "-D", f"tmparchives={uris}"
+    return words

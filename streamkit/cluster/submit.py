@@ -74,6 +74,7 @@ class Submission:
     def on_local_paths(self, inputs: list[Listed], destination: Destination, can_resume: bool) -> Summary:
         """Upload the inputs and download the result. Without `can_resume`, the cluster goes when this returns."""
         started = time.monotonic()
+        _refuse_unwritable(destination.path)
         base = plain_root() + "/" if self.files.is_local else ""
         work = f"{base}.streamkit-{os.urandom(6).hex()}"
         flow = self.flow([f"{work}/_input/*"], work)
@@ -150,6 +151,14 @@ class Submission:
             self.listener.note(f"The finished result is kept on this machine, in {copy}.")
         except (OSError, StreamkitError):
             self.listener.note(f"The finished result is in {result}, and goes with the cluster. --keep delays that.")
+
+
+def _refuse_unwritable(output: str) -> None:
+    nearest = next(folder for folder in Path(output).parents if os.path.lexists(folder))
+    try:
+        os.rmdir(tempfile.mkdtemp(prefix=".streamkit-", dir=nearest))
+    except OSError as error:
+        raise LaunchError(f"The output {output} cannot be made in {nearest}: {error.strerror}.") from None
 
 
 def _link_inputs(inputs: list[Listed], folder: Path) -> None:

@@ -97,3 +97,10 @@ def test_a_result_that_cannot_be_delivered_is_kept(verb, options):
     kept = re.search(r"is kept in (/\S+?)[.:]\s", log)[1]
     assert [part.read_bytes() for part in Path(kept).rglob("part-*")] == [b"a\n"]
     assert not os.path.exists("out")
+
+
+@pytest.mark.parametrize("options", [[], ["--local-paths"]])
+def test_an_output_that_cannot_be_made_is_found_before_the_job(options):
+    write({"job/mapper.sh": f"cat > {os.getcwd()}/ran", "in": "a\n"})
+    streamkit("submit", "job", "in", "-o", "in/out", *options, code=5)
+    assert not os.path.exists("ran")

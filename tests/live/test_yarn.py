@@ -50,6 +50,15 @@ def test_files_on_hdfs(cluster):
     assert b"drwxr-x--T" in cluster.run("hadoop", "fs", "-ls", "-d", "/files/b")[0]
 
 
+def test_an_archive_on_hdfs_with_a_space_and_an_overwrite(cluster):
+    write({"job/mapper.sh": "cat - env/a", "a": "packed\n", "up/in": "x\n", "up/out/part-00000": "old\n"})
+    shell("tar czf 'up/my env.tgz' a")
+    cluster.run("hadoop", "fs", "-put", "up", "/up")
+    options = "-o", "hdfs:///up/out/", "--overwrite", "--archive", "hdfs:///up/my env.tgz#env"
+    cluster.run("streamkit", "submit", "job", "/up/in", *options)
+    assert cluster.run("hadoop", "fs", "-cat", "/up/out/part-*")[0] == b"x\npacked\n"
+
+
 def test_a_loop_with_the_library_a_sibling_module_and_a_side_file(cluster):
     arguments = "kmeans", FIXTURES / "kmeans" / "input", "-o"
     cluster.run("streamkit", "submit", *arguments, "submit", "--local-paths")
