@@ -80,14 +80,15 @@ def test_a_failure_then_resume_and_overwrite():
             "job/data/a": "a\n",
             "job/stop.txt": "",
             "job/a.sh": f"echo ran >> {os.getcwd()}/log; cat - data/a",
-            "job/b.py": "open('stop.txt')",
+            "job/b.py": f"import os\nos.path.exists('{os.getcwd()}/mended') or open('stop.txt')\n"
+            "print(*open(0).read().split())",
         }
     )
     log = streamkit("submit", "job", "in", "-o", "out", "--overwrite", code=1).stderr
     assert "| FileNotFoundError" in log
     assert 'add files = ["stop.txt"]' in log
     assert parts() == [b"old\n"]
-    write({"job/b.py": "print(*open(0).read().split())"})
+    write({"mended": ""})
     streamkit("submit", "job", "in", "-o", "out", "--overwrite", "--resume")
     assert (parts(), shell("cat log")) == ([b"x a\n"], b"ran\n")
-    assert sorted(os.listdir()) == ["in", "job", "log", "out"]
+    assert sorted(os.listdir()) == ["in", "job", "log", "mended", "out"]
