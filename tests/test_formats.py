@@ -19,7 +19,7 @@ import streamkit as api
 from streamkit.errors import DataError, StreamkitError
 from streamkit.formats import xml
 from streamkit.formats.as_text import text_of
-from streamkit.formats.helper_process import in_helper_process
+from streamkit.formats.helper_process import HelperProcess
 from streamkit.formats.listing import InputFile
 from streamkit.formats.reading import Reading
 from streamkit.formats.sequence_input import read_sequence_file
@@ -215,7 +215,7 @@ def test_deeply_nested_avro_data_is_refused_and_not_called_damaged():
 
 
 def test_a_helper_process_that_dies_is_an_error():
-    with pytest.raises(StreamkitError, match="ended with code 3"), in_helper_process(os._exit) as call:
+    with pytest.raises(StreamkitError, match="ended with code 3"), HelperProcess(os._exit) as call:
         call(3)
 
 

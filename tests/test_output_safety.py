@@ -234,3 +234,11 @@ def test_a_report_never_replaces_an_input(command):
         in subprocess.run(f"streamkit {command}", shell=True, capture_output=True, text=True).stderr
     )
     assert Path("page.html").read_text() == "<p>precious</p>"
+
+
+def test_the_kept_steps_folder_loses_only_what_a_run_put_there():
+    logged_job()
+    assert "among the kept steps" in streamkit("run", "job", ".out.steps/a", "-o", "out", code=5).stderr
+    write({".out.steps/notes": "mine"})
+    streamkit("run", "job", "in", "-o", "out")
+    assert os.listdir(".out.steps") == ["notes"]

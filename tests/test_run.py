@@ -116,7 +116,7 @@ def test_a_dry_run_prints_commands_that_give_the_same_result(name):
         ('require = { counter = "ab", at_least = 0 }', '"group,name"'),
         ('files = "**.txt"', "must stand alone"),
         ('mapper = "a\\u0000b"', "NUL character"),
-        ('split = false\ninput_format = "combine"', "one map for each file"),
+        ('split = false\ninput_format = "n_lines"', "one map for each file"),
         ("version = 2", "newer streamkit"),
         ("mapper = cat", "not valid TOML"),
     ],
@@ -243,3 +243,7 @@ def test_a_combined_map_cannot_name_its_file():
     write({"job/mapper.py": "from streamkit.task import input_file\nprint(input_file())"})
     with pytest.raises(api.JobFailed, match="reads many files"):
         api.run("job", text="a\n")
+
+
+def test_text_that_starts_like_avro_is_printed():
+    assert streamkit("run", "wordcount", "-", stdin=b"Obj\x01x\n").stdout == b"Obj\x01x\t1\n"

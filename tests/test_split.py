@@ -16,6 +16,15 @@ NEEDS_THE_WHOLE_FILE = {
     "line numbers": ("for n, line in enumerate(stdin): print(n)", NUMBERED),
     "json": ("import json\nprint(len(json.load(stdin)))", json.dumps(list(range(300_000)), indent=1)),
     "json on one line": ("import json\nprint(len(json.load(stdin)))", json.dumps(list(range(300_000)))),
+    "rare match": (
+        "import csv\nfor row in csv.DictReader(stdin):\n  if row.get('n', '').endswith('5000'): print(row['n'])",
+        "name,n\n" + NUMBERED,
+    ),
+    "repeats": ("print(*dict.fromkeys(stdin), sep='', end='')", NUMBERED * 2),
+    "count first": (
+        "left = int(next(stdin))\nwhile left: left -= bool(stdin.readline())\nprint('all')",
+        "400000\n" + "1000000\n" * 400_000,
+    ),
     "maximum": ("print(max(stdin), end='')", NUMBERED),
 } | {
     f"{name} {shift}": (source, text)
@@ -50,6 +59,11 @@ def test_a_mapper_that_takes_each_line_alone_is_cut_and_its_trial_counts_for_not
     result = api.run("job", "in", "out")
     assert (len(parts()), result.warnings) == (2, [])
     assert (result.read_bytes().decode(), result.counters) == (NUMBERED, {"rows": {"n": 120_000}})
+
+
+def test_counters_must_agree_too():
+    write({"job/mapper.awk": '1; END { print "reporter:counter:rows,n," NR - 1 > "/dev/stderr" }', "in": NUMBERED})
+    assert api.run("job", "in").counters == {"rows": {"n": 119_999}}
 
 
 @pytest.mark.parametrize(("split", "starts"), [("true", 2), ("false", 1)])

@@ -7,6 +7,7 @@ from streamkit.formats.codecs import codec_of
 from streamkit.formats.containers import AVRO_MAGIC, SEQUENCE_MAGIC
 from streamkit.formats.reading import Reading, refuse
 from streamkit.formats.registry import input_format
+from streamkit.formats.signatures import HEAD_SIZE, kind_of
 from streamkit.formats.source import open_source
 from streamkit.formats.splits import Split
 from streamkit.formats.stamps import InputFile
@@ -27,7 +28,10 @@ def text_of(file: InputFile, with_nulls: bool = True) -> Iterator[bytes]:
     """
     whole = Split(file, 0, file.size)
     with file.opened() as raw:
-        container = CONTAINERS.get(raw.read(4))
+        head = raw.read(HEAD_SIZE)
+    container = CONTAINERS.get(head[:4])
+    if container == classes.AVRO_INPUT and not (kind_of(head) or file.path.endswith(".avro")):
+        container = None  # text with Hive's separator can start so too
     if container:
         conf = Conf({"mapred.input.format.class": container})
         for records in input_format(conf).read(whole, Reading(conf, warn=refuse)):

@@ -97,7 +97,8 @@ def step_arguments(
     if step.formats.input == "combine":
         # Without a limit, Hadoop would give all the files to one map.
         largest = properties.get("fs.local.block.size", str(split_size.LARGEST))
-        properties = {split_size.LARGEST_COMBINED: largest, **properties}
+        limit = {split_size.LARGEST_COMBINED: largest}
+        properties = {**properties, **limit} if step.split is False else {**limit, **properties}
     for name, value in properties.items():
         _refuse_mangled(name, value)
         arguments += ["-D", f"{name}={value}"]

@@ -101,9 +101,9 @@ class Flow:
         if not needs_trial(step, properties) or max(sizes, default=0) <= split_size.SMALLEST or self.may_cut(cut):
             return cut
         self.listener.warning(
-            f"Step {step.name} reads each file whole, since its mapper failed or printed other records on a part of "
-            "one. Hadoop would cut a large file: in job.toml, write `split = false` to forbid that, or `split = true` "
-            "if the mapper only adds up as it goes (`streamkit check` verifies it)."
+            f"Step {step.name} cuts no file, since a trial did not show that its mapper gives the same result in "
+            "pieces. Hadoop would cut a large file: in job.toml, write `split = false` to forbid that, or `split = "
+            "true` if the mapper only filters or adds up as it goes (`streamkit check` verifies it)."
         )
         return arguments(split_size.unsplit_properties())
 

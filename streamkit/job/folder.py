@@ -119,8 +119,8 @@ def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_a
     step.formats, of_formats = formats.read_formats(table, {*of_input, *(other.formats.output for other in read)})
     step.properties = of_formats | step.properties
     step.split = table.get("split", bool)
-    if step.split is False and step.formats.input in ("n_lines", "combine"):
-        raise table.error(f"`split = false` gives one map for each file, which {step.formats.input} input does not.")
+    if step.split is False and step.formats.input == "n_lines":
+        raise table.error("`split = false` gives one map for each file, which n_lines input does not.")
     step.total_order = bool(table.get("total_order", bool))
     if step.total_order and ("partition" in table.values or step.reducers == 0):
         raise table.error("`total_order` needs reducers, and chooses their keys itself, without `partition`.")

@@ -26,6 +26,7 @@ from streamkit.job.library import cache_folder
 from streamkit.job.shipping import SNAPSHOT_PREFIX, snapshot
 
 FORMAT_VERSION = 2
+_OWN_FILES = ("state.json", "state.json.new", "lock", ".DS_Store")
 
 
 class _InUse(LaunchError):
@@ -57,6 +58,8 @@ class KeptSteps:
             if flow.options.resume:
                 flow.listener.note("No finished steps were kept for this output, so the job starts from the top.")
             return publish(flow.run())
+        if inside := [file.path for file in self._inputs if f"/{os.path.basename(self._folder)}/" in file.path]:
+            raise LaunchError(f"The input {inside[0]} lies among the kept steps that this run replaces. Move it out.")
         from streamkit.job.fingerprint import fingerprints  # hashlib is slow to import
 
         with ExitStack() as cleanup:
@@ -73,8 +76,7 @@ class KeptSteps:
             except BaseException:
                 self._save()
                 raise
-            if self._has_stages or flow.options.resume:
-                self._discard()
+            self._discard()
 
     def _restore(self, cleanup: ExitStack) -> None:
         flow = self._flow
@@ -161,9 +163,11 @@ class KeptSteps:
 
     def _discard(self) -> None:
         with suppress(OSError, StreamkitError):  # the job has succeeded, whatever happens here
-            if self._files.entries_in(self._folder) is not None:
+            if (entries := self._files.entries_in(self._folder)) is not None:
                 with self._locked():
-                    self._files.remove(self._folder)
+                    own = [entry.name for entry in entries if not entry.is_file or entry.name in _OWN_FILES]
+                    for name in [""] if len(own) == len(entries) else own:
+                        self._files.remove(f"{self._folder}/{name}".rstrip("/"))
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

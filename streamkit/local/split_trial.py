@@ -5,7 +5,8 @@ in pieces that begin where the splits do. A mapper that skips a header, reads re
 whole file then fails, or prints other records.
 """
 
-from collections import defaultdict
+import threading
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import accumulate, pairwise
@@ -14,9 +15,10 @@ from typing import NamedTuple
 from streamkit.formats.reading import Reading
 from streamkit.formats.splits import Split
 from streamkit.job import classes
-from streamkit.job.events import JobFailed, Listener
+from streamkit.job.counters import Key
+from streamkit.job.events import Failure, JobFailed, Listener
 from streamkit.job.streaming import DELIMITER, StreamingJob
-from streamkit.local.attempt import Attempt, Task
+from streamkit.local.attempt import Attempt, AttemptFailed, Task
 from streamkit.local.context import Context
 from streamkit.local.resources import Resources
 from streamkit.local.scheduler import Policy, Scheduler
@@ -24,9 +26,10 @@ from streamkit.local.step import prepared_step
 from streamkit.shuffle.batch import WHOLE_LINE
 from streamkit.shuffle.lines import Chunk
 from streamkit.shuffle.strings import as_bytes
-from streamkit.units import KIB
+from streamkit.units import KIB, MIB
 
 _WINDOW = 8 * KIB
+_MOST_SECONDS, _MOST_PRINTED = 10, 64 * MIB  # for one run of the mapper
 
 
 class _Piece(NamedTuple):
@@ -34,8 +37,13 @@ class _Piece(NamedTuple):
     text: bytes
 
 
+class _Printed(NamedTuple):
+    records: bytes
+    counters: Counter[Key]
+
+
 def may_cut(job: StreamingJob, resources: Resources) -> bool:
-    """Say whether the mapper succeeds on every file's sample, and prints the same records whole as in pieces."""
+    """Say whether the mapper succeeds on every file's sample, and prints the same whole as in pieces."""
     with prepared_step(job, resources, Listener()) as (context, job_id, splits):
         context = replace(context, keeps_logs=False)
         samples = [_sample(context, of_one_file) for of_one_file in _by_file(splits) if len(of_one_file) > 1]
@@ -44,12 +52,19 @@ def may_cut(job: StreamingJob, resources: Resources) -> bool:
             printed = iter(_run_mapper(context, job_id, runs, resources))
         except JobFailed:
             return False
-    for pieces in samples:
-        whole, cut = next(printed), b"".join(next(printed) for _ in pieces)
-        # The shuffle does not keep the order of records, but a map-only step does.
-        if whole != cut and (not job.reducers or sorted(whole.split(b"\n")) != sorted(cut.split(b"\n"))):
-            return False
-    return True
+    return all(_agree(next(printed), [next(printed) for _ in pieces], bool(job.reducers)) for pieces in samples)
+
+
+def _agree(whole: _Printed, pieces: list[_Printed], is_shuffled: bool) -> bool:
+    """A mapper that prints nothing has shown nothing. The order of records counts only in a map-only step."""
+    records, counters = b"".join(piece.records for piece in pieces), Counter[Key]()
+    for piece in pieces:
+        counters.update(piece.counters)
+    if not records or counters != whole.counters:
+        return False
+    return records == whole.records or (
+        is_shuffled and sorted(records.split(b"\n")) == sorted(whole.records.split(b"\n"))
+    )
 
 
 def _by_file(splits: list[Split]) -> list[list[Split]]:
@@ -76,7 +91,9 @@ def _sample(context: Context, splits: list[Split]) -> list[_Piece]:
     ends = [_ends(split, stdin_of) for split in splits]
     if DELIMITER in conf or conf.get("mapred.input.format.class") == classes.STREAM_INPUT:  # records hold line breaks
         return [_Piece(split, head + tail) for split, (head, tail) in zip(splits, ends, strict=True)]
-    return list(_with_more_cuts([_Piece(split, _trimmed(*both)) for split, both in zip(splits, ends, strict=True)]))
+    pieces = [_Piece(split, _trimmed(*both)) for split, both in zip(splits, ends, strict=True)]
+    # The last piece comes twice, which shows a mapper that drops the lines that it has seen before.
+    return list(_with_more_cuts([*pieces, pieces[-1]]))
 
 
 def _ends(split: Split, stdin_of: Callable[[Split], bytes]) -> tuple[bytes, bytes]:
@@ -118,16 +135,27 @@ def _with_more_cuts(pieces: list[_Piece]) -> Iterator[_Piece]:
             yield _Piece(split._replace(start=split.start + start), text[start:end])
 
 
-def _run_mapper(context: Context, job_id: str, pieces: list[_Piece], resources: Resources) -> list[bytes]:
+def _run_mapper(context: Context, job_id: str, pieces: list[_Piece], resources: Resources) -> list[_Printed]:
     assert context.job.mapper
     program = context.cache.program("mapper", context.job.mapper)
 
     def stdin(attempt: Attempt) -> list[Chunk]:
         return [Chunk(as_bytes(pieces[attempt.task.number].text))]
 
-    def work(attempt: Attempt) -> bytes:
-        with context.launch(attempt) as launch, context.pipe(launch, program, stdin, WHOLE_LINE) as batches:
-            return b"".join(batch.lines.data.tobytes() for batch in batches)
+    def work(attempt: Attempt) -> _Printed:
+        # A mapper that is waiting for the rest of its file may loop, and print, for ever.
+        too_much, records = AttemptFailed(Failure("timeout", "mapper", program.command)), bytearray()
+        timer = threading.Timer(_MOST_SECONDS, attempt.stop, [too_much])
+        timer.start()
+        try:
+            with context.launch(attempt) as launch, context.pipe(launch, program, stdin, WHOLE_LINE) as batches:
+                for batch in batches:
+                    records += batch.lines.data.data
+                    if len(records) > _MOST_PRINTED:
+                        raise too_much
+        finally:
+            timer.cancel()
+        return _Printed(bytes(records), Counter(attempt.counters.of_scripts()))
 
     tasks = [Task("map", number, len(piece.text), piece.split) for number, piece in enumerate(pieces)]
     policy = Policy.read(context.job.conf, "map")._replace(attempts=1, tolerated_percent=0, speculate=False)
