@@ -220,11 +220,11 @@ def test_a_helper_process_that_dies_is_an_error():
 
 
 def test_without_fastavro_it_says_what_to_install():
-    write({"in": b"Obj\1"})
+    write({"in.avro": b"Obj\1"})
     program = "import sys; sys.modules['fastavro'] = None; from streamkit.cli.main import main; main()"
     assert (
         b"pip install fastavro"
-        in subprocess.run([sys.executable, "-c", program, "cat", "in"], capture_output=True).stderr
+        in subprocess.run([sys.executable, "-c", program, "cat", "in.avro"], capture_output=True).stderr
     )
 
 
