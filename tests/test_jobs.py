@@ -3,6 +3,7 @@
 import ast
 import os
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -78,6 +79,39 @@ def test_python_3_6_in_the_c_locale(name):
 def test_what_runs_on_nodes_has_the_syntax_of_3_6(path):
     assert ast.parse(path.read_text(), feature_version=(3, 6))
     assert path.parent.name not in STANDALONE or "streamkit" not in path.read_text()
+
+
+@pytest.mark.parametrize("python", ["python3", OLDEST_PYTHON], ids=["current", "3.6"])
+def test_wordcount_in_a_pipe_keeps_any_bytes_and_cuts_where_java_does(python):
+    if not python:
+        pytest.skip("Python 3.6 is not installed")
+    Path("in").write_bytes(b"\xef\xbb\xbfa\vb  c\fd\xc2\xa0e \xff\r\n\r\n\xff\t\xc2\x85\x1c c\rlast\xc3")
+    scripts = JOBS / "wordcount"
+    printed = shell(f"export LC_ALL=C; {python} {scripts}/mapper.py < in | sort | {python} {scripts}/reducer.py")
+    assert printed == b"a\vb\t1\nc\t2\nd\xc2\xa0e\t1\nlast\xc3\t1\n\xc2\x85\x1c\t1\n\xff\t2\n"
+
+
+@pytest.mark.parametrize("script", ["mapper.py", "reducer.py"])
+def test_wordcount_fits_on_a_board(script):
+    assert len((JOBS / "wordcount" / script).read_text().splitlines()) <= 20
+
+
+def percent_saved_by_the_combiner(job, source):
+    return int(re.search(r"the combiner saved .* \((\d+)%\)", streamkit("run", job, source).stderr)[1])
+
+
+def test_the_combiner_of_a_new_job_saves_most_of_the_traffic():
+    streamkit("new", "job")
+    assert percent_saved_by_the_combiner("job", "job/sample.txt") > 50
+
+
+def test_the_combiner_of_top_words_saves_traffic():
+    assert percent_saved_by_the_combiner("top_words", FIXTURES / "top_words" / "input") > 25
+
+
+@pytest.mark.parametrize(("name", "result"), [("factorial", "5\t120"), ("armstrong", "5\tis Armstrong")])
+def test_an_integer_may_have_any_number_of_digits(name, result):
+    assert api.run(name, text=f"{'9' * 5000} {'0' * 5000}5\n").lines() == [result]
 
 
 def test_three_letter_share():

@@ -1,32 +1,21 @@
 #!/usr/bin/env python3
-"""Print each Armstrong number, padded with zeros so that text order is numeric order."""
+"""Print each Armstrong number as a key, padded with zeros so that the shuffle's text order is numeric order."""
 
 import re
 import sys
+from decimal import Decimal
 
-INTEGER = re.compile(rb"([+-]?)([0-9]+)")
-LONGEST = 60  # with more digits, even all nines add up to less than the number
+MAX_DIGITS = 60  # In a longer number, even the powers of all nines add up to less than the number.
 
+not_integers = 0
+with open(0, encoding="utf-8-sig", errors="surrogateescape") as stdin:
+    for line in stdin:
+        for word in re.findall(r"\S+", line, re.ASCII):
+            if not re.fullmatch(r"[+-]?[0-9]+", word):
+                not_integers += 1
+            elif 0 <= Decimal(word) < 10**MAX_DIGITS:  # Unlike int, Decimal reads any number of digits.
+                digits = word.lstrip("+-0") or "0"
+                if int(digits) == sum(int(digit) ** len(digits) for digit in digits):
+                    print(digits.zfill(MAX_DIGITS))
 
-def is_armstrong(digits):
-    return len(digits) <= LONGEST and int(digits) == sum(int(digit) ** len(digits) for digit in digits)
-
-
-def main():
-    skipped = 0
-    for number, line in enumerate(sys.stdin.buffer):
-        if number == 0 and line.startswith(b"\xef\xbb\xbf"):
-            line = line[3:]
-        for word in line.split():
-            match = INTEGER.fullmatch(word)
-            if not match:
-                skipped += 1
-                continue
-            digits = match[2].decode().lstrip("0") or "0"
-            if (match[1] != b"-" or digits == "0") and is_armstrong(digits):
-                print(digits.zfill(LONGEST))
-    print(f"reporter:counter:words,not integers,{skipped}", file=sys.stderr)
-
-
-if __name__ == "__main__":
-    main()
+print(f"reporter:counter:words,not integers,{not_integers}", file=sys.stderr)

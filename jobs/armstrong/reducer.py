@@ -1,14 +1,8 @@
 #!/usr/bin/env python3
-"""Print each number once."""
+"""Print each number once. The input is sorted, so the repeats of a number are next to each other."""
 
 import sys
 from itertools import groupby
 
-
-def main():
-    for number, _ in groupby(map(int, sys.stdin)):
-        print(f"{number}\tis Armstrong")
-
-
-if __name__ == "__main__":
-    main()
+for number, _repeats in groupby(int(line) for line in sys.stdin):
+    print(f"{number}\tis Armstrong")

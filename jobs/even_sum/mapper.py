@@ -1,26 +1,20 @@
 #!/usr/bin/env python3
-"""Print the sum of the even integers on stdin."""
+"""Add up the even integers on stdin, and print the sum under a key that all mappers share."""
 
 import re
 import sys
 
-INTEGER = re.compile(rb"[+-]?[0-9]+")
+if hasattr(sys, "set_int_max_str_digits"):
+    sys.set_int_max_str_digits(0)  # Newer Pythons otherwise refuse integers of more than 4,300 digits.
 
-
-def main():
-    getattr(sys, "set_int_max_str_digits", int)(0)  # newer Pythons limit integers to 4,300 digits
-    total = skipped = 0
-    for number, line in enumerate(sys.stdin.buffer):
-        if number == 0 and line.startswith(b"\xef\xbb\xbf"):
-            line = line[3:]
-        for word in line.split():
-            if not INTEGER.fullmatch(word):
-                skipped += 1
-            elif word[-1] in b"02468":
+total = not_integers = 0
+with open(0, encoding="utf-8-sig", errors="surrogateescape") as stdin:
+    for line in stdin:
+        for word in re.findall(r"\S+", line, re.ASCII):
+            if not re.fullmatch(r"[+-]?[0-9]+", word):
+                not_integers += 1
+            elif int(word) % 2 == 0:
                 total += int(word)
-    print(f"Sum of Even Numbers:\t{total}")
-    print(f"reporter:counter:words,not integers,{skipped}", file=sys.stderr)
 
-
-if __name__ == "__main__":
-    main()
+print(f"Sum of Even Numbers:\t{total}")
+print(f"reporter:counter:words,not integers,{not_integers}", file=sys.stderr)

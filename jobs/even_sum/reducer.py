@@ -3,13 +3,9 @@
 
 import sys
 
+if hasattr(sys, "set_int_max_str_digits"):
+    sys.set_int_max_str_digits(0)  # Newer Pythons otherwise refuse integers of more than 4,300 digits.
 
-def main():
-    getattr(sys, "set_int_max_str_digits", int)(0)  # newer Pythons limit integers to 4,300 digits
-    sums = [int(line.split("\t")[1]) for line in sys.stdin]
-    if sums:
-        print(f"Sum of Even Numbers:\t{sum(sums)}")
-
-
-if __name__ == "__main__":
-    main()
+sums = [int(line.split("\t")[1]) for line in sys.stdin]
+if sums:  # Any other reducer gets no input, and prints nothing.
+    print(f"Sum of Even Numbers:\t{sum(sums)}")

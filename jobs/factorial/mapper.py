@@ -1,34 +1,20 @@
 #!/usr/bin/env python3
-"""Print each integer from 0 to 20 in two digits, so that text order is numeric order."""
+"""Print each integer from 0 to 20 as a key of two digits, so that the shuffle's text order is numeric order."""
 
 import re
 import sys
+from decimal import Decimal
 
-INTEGER = re.compile(rb"([+-]?)([0-9]+)")
-
-
-def main():
-    seen = set()
-    not_integers = out_of_range = 0
-    for number, line in enumerate(sys.stdin.buffer):
-        if number == 0 and line.startswith(b"\xef\xbb\xbf"):
-            line = line[3:]
-        for word in line.split():
-            match = INTEGER.fullmatch(word)
-            if not match:
+not_integers = out_of_range = 0
+with open(0, encoding="utf-8-sig", errors="surrogateescape") as stdin:
+    for line in stdin:
+        for word in re.findall(r"\S+", line, re.ASCII):
+            if not re.fullmatch(r"[+-]?[0-9]+", word):
                 not_integers += 1
-                continue
-            # Three digits are enough to tell that a number is too large.
-            n = int(match[1] + b"0" + match[2].lstrip(b"0")[:3])
-            if 0 <= n <= 20:
-                seen.add(n)
+            elif 0 <= Decimal(word) <= 20:  # Unlike int, Decimal reads any number of digits.
+                print(f"{int(Decimal(word)):02d}")
             else:
                 out_of_range += 1
-    for n in sorted(seen):
-        print(f"{n:02d}")
-    print(f"reporter:counter:words,not integers,{not_integers}", file=sys.stderr)
-    print(f"reporter:counter:words,out of range,{out_of_range}", file=sys.stderr)
 
-
-if __name__ == "__main__":
-    main()
+print(f"reporter:counter:words,not integers,{not_integers}", file=sys.stderr)
+print(f"reporter:counter:words,out of range,{out_of_range}", file=sys.stderr)

@@ -1,15 +1,9 @@
 #!/usr/bin/env python3
-"""Print `n<TAB>n!` once for each n."""
+"""Print `n<TAB>n!` once for each n. The input is sorted, so the repeats of a number are next to each other."""
 
 import sys
 from itertools import groupby
 from math import factorial
 
-
-def main():
-    for n, _ in groupby(map(int, sys.stdin)):
-        print(f"{n}\t{factorial(n)}")
-
-
-if __name__ == "__main__":
-    main()
+for n, _repeats in groupby(int(line) for line in sys.stdin):
+    print(f"{n}\t{factorial(n)}")

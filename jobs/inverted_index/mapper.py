@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print `word<TAB>file` for each word, in lower case."""
+"""Print `word<TAB>file` for each distinct word, in lower case."""
 
 import os
 import re
@@ -7,17 +7,13 @@ from unicodedata import normalize
 
 from streamkit.task import input_file, run_mapper
 
-WORD = re.compile(r"[^\W_]+")  # in NFC, where an accent is part of its letter
-
 
 def mapper(lines):
-    name = os.path.basename(input_file()) or "-"
-    seen = set()  # a split is bounded, and so is this
-    for line in lines:
-        for word in WORD.findall(normalize("NFC", line.lower())):
-            if word not in seen:
-                seen.add(word)
-                yield word, name
+    file_name = os.path.basename(input_file()) or "-"
+    # A word is a run of letters or digits. NFC joins an accent to its letter.
+    words = {word for line in lines for word in re.findall(r"[^\W_]+", normalize("NFC", line.lower()))}
+    for word in sorted(words):
+        yield word, file_name
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from streamkit.task import count, run_reducer
 
 def reducer(groups):
     for key, values in groups:
-        right_rows = []  # only this table's rows are held in memory
+        right_rows = []  # The right table's rows arrive first, so only they are held in memory.
         for value in values:
             table, *row = value.split("\t")
             if table == "0":
@@ -16,8 +16,8 @@ def reducer(groups):
             elif not right_rows:
                 count("rows", "left without a match")
             else:
-                for right in right_rows:
-                    yield (*json.loads(key), *row, *right)
+                for right_row in right_rows:
+                    yield (*json.loads(key), *row, *right_row)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,13 @@
 #!/usr/bin/env python3
-"""Print the `key<TAB>value` lines whose key starts with $LETTER, in either case."""
+"""Print the `key<TAB>value` lines whose key starts with $LETTER, in either case. A filter needs no reducer."""
 
 import os
+import sys
 
-ANY_BYTES = {"errors": "surrogateescape"}
+# The variable and the input are read as UTF-8 in any locale, and invalid bytes pass through unchanged.
+letter = os.environb.get(b"LETTER", b"A").decode("utf-8", "surrogateescape")
 
-
-def main():
-    letter = os.environb.get(b"LETTER", b"A").decode("utf-8", "surrogateescape")
-    starts = (letter.upper(), letter.lower())
-    with open(0, encoding="utf-8-sig", **ANY_BYTES) as stdin, open(1, "w", encoding="utf-8", **ANY_BYTES) as stdout:
-        for line in stdin:
-            if line.startswith(starts):
-                stdout.write(line.rstrip("\n") + "\n")
-
-
-if __name__ == "__main__":
-    main()
+with open(0, encoding="utf-8-sig", errors="surrogateescape") as stdin:
+    for line in stdin:
+        if line.startswith((letter.upper(), letter.lower())):
+            sys.stdout.buffer.write(line.rstrip("\n").encode("utf-8", "surrogateescape") + b"\n")

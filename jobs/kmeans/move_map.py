@@ -1,19 +1,22 @@
 #!/usr/bin/env python3
-"""For each centroid, print how many points are nearest to it and their sum."""
+"""Give each point to its nearest centroid, and print `centroid<TAB>number of points<TAB>sum of the points`."""
 
-from points import read_centroids, read_points, squared_distance
+from centroids import nearest_centroid, read_centroids
+from points import read_points
 
 from streamkit.task import run_mapper
 
 
 def mapper(lines):
     centroids = read_centroids()
-    totals = {number: [0] * (1 + len(centroid)) for number, centroid in centroids.items()}
+    sizes = dict.fromkeys(centroids, 0)
+    sums = {number: [0] * len(centroid) for number, centroid in centroids.items()}
     for point in read_points(lines):
-        _, nearest = min((squared_distance(point, centroid), number) for number, centroid in centroids.items())
-        totals[nearest] = [total + part for total, part in zip(totals[nearest], (1, *point))]
-    for number, total in totals.items():
-        yield number, tuple(total)
+        nearest = nearest_centroid(point, centroids)
+        sizes[nearest] += 1
+        sums[nearest] = [total + coordinate for total, coordinate in zip(sums[nearest], point)]
+    for number in centroids:
+        yield number, sizes[number], tuple(sums[number])
 
 
 if __name__ == "__main__":

@@ -1,32 +1,24 @@
-"""Reading points and centroids."""
+"""Read points. A point is a line of numbers, with blanks, commas, semicolons or tabs between them."""
 
 import math
 
-from streamkit.task import count, side_lines
+from streamkit.task import count
 
 
 def read_points(lines):
-    """A point is numbers with blanks or commas between. With semicolons or tabs between, commas are decimal."""
     for line in lines:
-        line = line.replace('"', "")
-        line = line.replace(",", ".").replace(";", " ") if ";" in line or "\t" in line else line.replace(",", " ")
-        try:
-            point = tuple(map(float, line.split()))
-        except ValueError:
-            point = (math.nan,)
-        if not all(map(math.isfinite, point)):
+        # Where semicolons or tabs separate the numbers, a comma is a decimal comma.
+        comma_means = "." if ";" in line or "\t" in line else " "
+        fields = line.replace('"', "").replace(",", comma_means).replace(";", " ").split()
+        if not all(map(is_finite_number, fields)):
             count("rows", "unreadable")
-        elif point:
+        elif fields:
             count("rows", "read")
-            yield point
+            yield tuple(map(float, fields))
 
 
-def read_centroids():
-    rows = (line.split("\t") for line in side_lines("centroids"))
-    return {int(number): tuple(map(float, coordinates)) for number, *coordinates in rows}
-
-
-def squared_distance(point, other):
-    if len(point) != len(other):
-        raise ValueError(f"Every point needs the same number of coordinates, unlike {point} and {other}")
-    return sum((a - b) ** 2 for a, b in zip(point, other))
+def is_finite_number(text):
+    try:
+        return math.isfinite(float(text))
+    except ValueError:
+        return False

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Offer the K points with the lowest hashes: a random choice that no way of splitting the input changes."""
+"""Print the $K points with the lowest hashes. The choice is as good as random, but the same for any splits."""
 
 import hashlib
 import heapq
@@ -11,8 +11,8 @@ from streamkit.task import run_mapper
 
 
 def mapper(lines):
-    hashed = {(hashlib.sha1(repr(point).encode()).hexdigest(), point) for point in read_points(lines)}
-    yield from heapq.nsmallest(int(os.environ["K"]), hashed)
+    hashed_points = {(hashlib.sha1(repr(point).encode()).hexdigest(), point) for point in read_points(lines)}
+    yield from heapq.nsmallest(int(os.environ["K"]), hashed_points)
 
 
 if __name__ == "__main__":

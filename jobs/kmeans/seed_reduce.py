@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
-"""Number the first K points as centroids."""
+"""The shuffle has sorted the points by hash, so number the first $K of them as the first centroids."""
 
 import os
+from itertools import islice
 
 from streamkit.task import run_reducer
 
 
 def reducer(groups):
-    for number, (_, points) in zip(range(int(os.environ["K"])), groups):
+    for number, (_hash, points) in enumerate(islice(groups, int(os.environ["K"]))):
         yield number, next(points)
 
 

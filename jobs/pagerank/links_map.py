@@ -1,34 +1,15 @@
 #!/usr/bin/env python3
-"""Read edges: two names with a tab, a comma, a semicolon or spaces between. Lines that start with # are comments."""
+"""Print `source<TAB>target` for each edge, so that one reducer gets all the links of a node."""
 
-import csv
-import re
+from edges import read_edges
 
-from streamkit.task import count, run_mapper
-
-HEADERS = {("source", "target"), ("source", "destination"), ("from", "to"), ("src", "dst"), ("src", "dest")}
-TOTALS = re.compile(r"(grand |sub-?)?(totals?|sum):?\t[\d., ]+", re.IGNORECASE)
-
-
-def names_in(line):
-    separator = next((mark for mark in "\t;," if mark in line), " ")
-    fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [field.strip() for field in fields if field.strip()]
+from streamkit.task import run_mapper
 
 
 def mapper(lines):
-    for line in lines:
-        names = [] if line.startswith("#") else names_in(line)
-        if tuple(map(str.lower, names)) in HEADERS:
-            count("rows", "headers")
-        elif TOTALS.fullmatch("\t".join(names)):
-            count("rows", "totals")
-        elif len(names) == 2:
-            source, target = names
-            yield source, target
-            yield target, ""  # so that a node without links exists too
-        elif names:
-            count("rows", "not two names")
+    for source, target in read_edges(lines):
+        yield source, target
+        yield target, ""  # The target is a node too, even if it links to nothing.
 
 
 if __name__ == "__main__":

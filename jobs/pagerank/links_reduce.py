@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Give each node its distinct targets and a first rank."""
+"""Print each node with a starting rank of 1 and its distinct targets."""
 
 from nodes import node_record
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Send an equal share of each node's rank to its targets, and the node itself along."""
+"""Send each target an equal share of a node's rank. The node is sent too, because the next round needs its links."""
 
 from streamkit.task import run_mapper
 

@@ -4,24 +4,23 @@
 import math
 import os
 
-from nodes import BILLION, node_record
+from nodes import dangling_share, node_record
 
 from streamkit.task import count, run_reducer
 
 
 def reducer(groups):
     damping, tolerance = float(os.environ["DAMPING"]), float(os.environ["TOLERANCE"])
-    from_dangling = int(os.environ["DANGLING"]) / BILLION / max(int(os.environ["NODES"]), 1)
+    from_dangling_nodes = dangling_share()
     for name, values in groups:
-        shares = [from_dangling]
+        shares = [from_dangling_nodes]
         for value in values:
-            kind, number, *rest = value.split("\t")
+            kind, amount, *links = value.split("\t")
             if kind == "share":
-                shares.append(float(number))
+                shares.append(float(amount))
             else:
-                old_rank, targets = float(number), rest
-        # fsum is exact, so the order of the values cannot change the result.
-        rank = 1 - damping + damping * math.fsum(shares)
+                old_rank, targets = float(amount), links
+        rank = 1 - damping + damping * math.fsum(shares)  # Unlike sum, fsum gives the same result in any order.
         count("pagerank", "moved", abs(rank - old_rank) > tolerance * rank)
         yield node_record(name, rank, targets)
 

@@ -1,21 +1,17 @@
 #!/usr/bin/env python3
-"""Print each word whose letters, at least two, read the same backwards."""
+"""Print each palindrome as a key, so that the shuffle brings its repeats together."""
 
+import re
 import sys
-from string import ascii_letters
-
-NOT_LETTERS = bytes(set(range(256)) - set(ascii_letters.encode()))
 
 
-def main():
-    for number, line in enumerate(sys.stdin.buffer):
-        if number == 0 and line.startswith(b"\xef\xbb\xbf"):
-            line = line[3:]
-        for word in line.split():
-            letters = word.translate(None, NOT_LETTERS).lower()
-            if len(letters) >= 2 and letters == letters[::-1]:
-                sys.stdout.buffer.write(word + b"\n")
+def is_palindrome(word):
+    letters = re.sub(r"[^A-Za-z]", "", word).lower()
+    return len(letters) >= 2 and letters == letters[::-1]
 
 
-if __name__ == "__main__":
-    main()
+with open(0, encoding="utf-8-sig", errors="surrogateescape") as stdin:
+    for line in stdin:
+        for word in re.findall(r"\S+", line, re.ASCII):
+            if is_palindrome(word):
+                sys.stdout.buffer.write(word.encode("utf-8", "surrogateescape") + b"\n")

@@ -1,15 +1,10 @@
 #!/usr/bin/env python3
-"""Print each word once."""
+"""Print each word once. The input is sorted, so the repeats of a word are next to each other."""
 
 import sys
 from itertools import groupby
 
-
-def main():
-    # Hadoop puts a tab after a key that has no value, and a pipe does not.
-    for word, _ in groupby(line.rstrip(b"\t\n") for line in sys.stdin.buffer):
-        sys.stdout.buffer.write(word + b"\n")
-
-
-if __name__ == "__main__":
-    main()
+# Hadoop puts a tab after a key that has no value, and a pipe does not.
+words = (line.rstrip(b"\t\n") for line in sys.stdin.buffer)
+for word, _repeats in groupby(words):
+    sys.stdout.buffer.write(word + b"\n")

@@ -1,25 +1,14 @@
 #!/usr/bin/env python3
-"""Print `user<TAB>time` for rows of user, time in seconds, and anything else."""
+"""Print `user<TAB>time` for each click. job.toml partitions by the user, and sorts by the user and then the time."""
 
-import re
+from clicks import read_clicks
 
-from streamkit.task import count, run_mapper
-
-CLICK = re.compile(r' *"?([^\t"]+?)"? *([\t,;]) *"?([0-9]{1,18})(?:\.00?)?"? *(?:\2|$)')
-# A spreadsheet's last row has a label and sums. A user who is called Total has a page as well.
-TOTALS = re.compile(r'[ "]*(\w+ |sub-?)?(totals?|sum)[ :"]*[\t,;][\d\s.,;"]*', re.IGNORECASE)
+from streamkit.task import run_mapper
 
 
 def mapper(lines):
-    for line in lines:
-        match = CLICK.match(line)
-        if TOTALS.fullmatch(line):
-            count("rows", "totals")
-        elif match:
-            count("rows", "read")
-            yield match[1], int(match[3])
-        elif line.strip("\t,; "):
-            count("rows", "unreadable")
+    for click in read_clicks(lines):
+        yield click.user, click.time
 
 
 if __name__ == "__main__":

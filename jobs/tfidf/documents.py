@@ -1,4 +1,4 @@
-"""What counts as a document and as a word, for every step alike."""
+"""Every step takes its definition of a document and of a word from this module."""
 
 import os
 import re
@@ -6,12 +6,12 @@ from unicodedata import normalize
 
 from streamkit.task import input_file
 
-WORD = re.compile(r"[^\W_]+")  # in NFC, where an accent is part of its letter
 
-
-def document():
+def document_name():
     return os.path.basename(input_file())
 
 
 def words(lines):
-    return (word for line in lines for word in WORD.findall(normalize("NFC", line.lower())))
+    """Yield each run of letters or digits, in lower case. NFC joins an accent to its letter."""
+    for line in lines:
+        yield from re.findall(r"[^\W_]+", normalize("NFC", line.lower()))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print `word<TAB>document<TAB>weight`: its share of the document, times ln(documents / documents with it)."""
+"""Print `word<TAB>document<TAB>weight`. The weight is the term frequency times the inverse document frequency."""
 
 from math import log
 
@@ -7,12 +7,13 @@ from streamkit.task import run_reducer, side_lines
 
 
 def reducer(groups):
-    lengths = dict(line.split("\t") for line in side_lines("lengths"))
+    document_lengths = dict(line.split("\t") for line in side_lines("lengths"))
     for word, values in groups:
-        counts = [value.split("\t") for value in values]
-        rarity = log(len(lengths) / len(counts))
-        for document, count in counts:
-            yield word, document, f"{int(count) / int(lengths[document]) * rarity:.9f}"
+        documents_with_word = [value.split("\t") for value in values]
+        inverse_document_frequency = log(len(document_lengths) / len(documents_with_word))
+        for document, count in documents_with_word:
+            term_frequency = int(count) / int(document_lengths[document])
+            yield word, document, f"{term_frequency * inverse_document_frequency:.9f}"
 
 
 if __name__ == "__main__":

@@ -1,34 +1,23 @@
 #!/usr/bin/env python3
-"""Print each `title<TAB>text` document with only its three-letter words left."""
+"""Print each `title<TAB>text` line with only its three-letter words left, and count the words of each length."""
 
 import re
 import sys
 from collections import Counter
 from unicodedata import normalize
 
-WORD = re.compile(r"[^\W_]+")  # in NFC, where an accent is part of its letter
-LONGEST = 30  # Hadoop allows only so many counters, so longer words share one
-ANY_BYTES = {"errors": "surrogateescape"}
+counters = Counter()
+with open(0, encoding="utf-8-sig", errors="surrogateescape") as stdin:
+    for line in stdin:
+        title, tab, text = line.partition("\t")
+        if tab:
+            words = re.findall(r"[^\W_]+", normalize("NFC", text))  # NFC joins an accent to its letter.
+            kept = " ".join(word for word in words if len(word) == 3)
+            sys.stdout.buffer.write(f"{title}\t{kept}\n".encode("utf-8", "surrogateescape"))
+            for word in words:  # Hadoop limits the number of counters, so the longest words share one.
+                counters["word length", len(word) if len(word) < 30 else "30 or more"] += 1
+        elif line.strip():
+            counters["lines", "without a tab"] += 1
 
-
-def main():
-    lengths = Counter()
-    untitled = 0
-    with open(0, encoding="utf-8-sig", **ANY_BYTES) as stdin, open(1, "w", encoding="utf-8", **ANY_BYTES) as stdout:
-        for line in stdin:
-            title, tab, text = line.partition("\t")
-            if tab:
-                words = WORD.findall(normalize("NFC", text))
-                lengths.update(map(len, words))
-                stdout.write(title + "\t" + " ".join(word for word in words if len(word) == 3) + "\n")
-            elif line.strip():
-                untitled += 1
-    for length, words in lengths.items():
-        name = str(length) if length < LONGEST else f"{LONGEST} or more"
-        print(f"reporter:counter:word length,{name},{words}", file=sys.stderr)
-    if untitled:
-        print(f"reporter:counter:lines,without a tab,{untitled}", file=sys.stderr)
-
-
-if __name__ == "__main__":
-    main()
+for (group, name), amount in counters.items():
+    print(f"reporter:counter:{group},{name},{amount}", file=sys.stderr)

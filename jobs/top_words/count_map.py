@@ -1,17 +1,17 @@
 #!/usr/bin/env python3
-"""Print `word<TAB>count` for the words of a split, in lower case."""
+"""Print `word<TAB>1` for each word, in lower case. The combiner adds up the ones before the shuffle."""
 
 import re
-from collections import Counter
 from unicodedata import normalize
 
 from streamkit.task import run_mapper
 
-WORD = re.compile(r"[^\W_]+")  # in NFC, where an accent is part of its letter
-
 
 def mapper(lines):
-    yield from Counter(word for line in lines for word in WORD.findall(normalize("NFC", line.lower()))).items()
+    for line in lines:
+        # A word is a run of letters or digits. NFC joins an accent to its letter.
+        for word in re.findall(r"[^\W_]+", normalize("NFC", line.lower())):
+            yield word, 1
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Add up each word's counts."""
+"""Add up the counts of each word. A sum of sums is still the sum, so this script is also the combiner."""
 
 from streamkit.task import run_reducer
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Pass on only this split's top words, since no other can be among the top of all."""
+"""Print the $TOP commonest words of this split. No other word in it can be among the commonest of all."""
 
 import heapq
 import os
@@ -8,8 +8,11 @@ from streamkit.task import run_mapper
 
 
 def mapper(lines):
-    pairs = (tuple(line.split("\t")) for line in lines)
-    yield from heapq.nsmallest(int(os.environ["TOP"]), pairs, key=lambda pair: (-int(pair[1]), pair[0]))
+    records = (line.split("\t") for line in lines)
+    # With its count negated, the commonest word is the smallest, and ties go by the word.
+    ranked = ((-int(count), word) for word, count in records)
+    for negated_count, word in heapq.nsmallest(int(os.environ["TOP"]), ranked):
+        yield word, -negated_count
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The shuffle has put the commonest first, so keep the first few."""
+"""The shuffle has put the commonest words first, so keep the first $TOP of them."""
 
 import os
 from itertools import islice

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Turn each input line into records: key first, then value."""
+"""Turn each input line into records. A record is a key followed by a value."""
 
 from streamkit.task import count, run_mapper
 

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Turn each key and all its values into results. Keys come in order, and values in no order."""
+"""Turn each key and all its values into results. Keys come in order, and values in no order.
+
+job.toml also runs this script as the combiner, which is right because a sum of sums is still the sum.
+"""
 
 from streamkit.task import run_reducer
 
