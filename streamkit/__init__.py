@@ -4,13 +4,14 @@ Every task that imports streamkit.task runs this file, so the API is loaded only
 """
 
 __version__ = "0.1.0"
-__all__ = ["JobFailed", "Report", "Result", "StreamkitError", "check_job", "run"]
+__all__ = ["JobFailed", "Report", "Result", "StreamkitError", "check_job", "run", "submit"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from streamkit.api import Report, Result, check_job, run
+    from streamkit.api import Result, check_job, run, submit
+    from streamkit.check.findings import Report
     from streamkit.errors import StreamkitError
-    from streamkit.job.events import JobFailed
+    from streamkit.events import JobFailed
 else:
 
     def __getattr__(name: str) -> object:

@@ -9,17 +9,12 @@ import pytest
 from tests.support import ROOT
 
 PACKAGE = ROOT / "streamkit"
-BASE = {"errors", "tuning", "units"}
-MAY_IMPORT = {
-    "job": BASE,
-    "shuffle": BASE | {"job"},
-    "formats": BASE | {"job", "shuffle"},
-    "local": BASE | {"job", "shuffle", "formats", "builtin"},
-    "builtin": BASE | {"job", "shuffle", "formats"},
-    "cluster": BASE | {"job"},
-    "check": BASE | {"job", "formats", "local", "report"},
-    "report": BASE | {"job"},
-}
+# From the top down. Each may import those that follow it.
+LAYERS = [
+    *("__main__", "cli", "api", "check", "local", "cluster", "report", "workflow", "engine", "process", "diagnose"),
+    *("formats", "shuffle", "job", "storage", "columns", "events", "hadoop"),
+    *("tuning", "reaper", "units", "errors", "task"),
+]
 
 
 def imported_by(path):
@@ -30,11 +25,18 @@ def imported_by(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_every_package_has_its_place():
+    found = {path.stem for path in PACKAGE.iterdir() if path.suffix == ".py" or (path / "__init__.py").exists()}
+    assert found - {"__init__"} == set(LAYERS)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_imports_only_those_below_it(layer):
-    names = {name for path in (PACKAGE / layer).rglob("*.py") for name in imported_by(path)}
-    assert {name.split(".")[1] for name in names if name.startswith("streamkit.")} <= MAY_IMPORT[layer] | {layer}
-    assert not [name for name in names if name.split(".")[0] == "click"]
+    paths = [*(PACKAGE / layer).rglob("*.py"), *PACKAGE.glob(f"{layer}.py")]
+    names = {name for path in paths for name in imported_by(path)}
+    imported = {name.split(".")[1] for name in names if name.startswith("streamkit.")}
+    assert imported <= {*LAYERS[LAYERS.index(layer) :], "__version__"}
+    assert layer == "cli" or not [name for name in names if name.split(".")[0] == "click"]
 
 
 def test_help_loads_no_engine():

@@ -53,7 +53,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not Path(page.parent, target).exists()] == []
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [command.name for command in COMMANDS])
 def test_help_has_an_example(command):
     assert re.search(rf"Examples?:\n.*streamkit {command}", streamkit(command, "--help").stdout.decode())
 

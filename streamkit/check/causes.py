@@ -1,20 +1,20 @@
 """Telling which fault makes two runs differ, by a few more runs."""
 
+import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from streamkit.check.compare import difference
-from streamkit.check.sample import Line
-from streamkit.check.shrink import shrink
-from streamkit.check.trial import SMALL_SPLITS, Outcome, Setup
-from streamkit.check.variations import Variation
-from streamkit.job import classes
-from streamkit.job.keyspec import KEY_SEPARATOR
-from streamkit.job.streaming import StreamingJob
+from streamkit.check.sample import Line, shrink
+from streamkit.check.trial import SMALL_SPLITS, Setup, TrialResult, Variation
+from streamkit.hadoop import classes
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.streaming import StreamingJob
 
 
 class Runner(Protocol):
-    def __call__(self, lines: list[Line] | None, setup: Setup, job: StreamingJob | None = None) -> Outcome: ...
+    def __call__(self, lines: list[Line] | None, setup: Setup, job: StreamingJob | None = None) -> TrialResult: ...
 
 
 class Case(NamedTuple):
@@ -28,7 +28,7 @@ class Case(NamedTuple):
         return agree(self.run(lines, self.variation.one), self.run(lines, setup, job))
 
 
-def agree(one: Outcome, other: Outcome) -> bool:
+def agree(one: TrialResult, other: TrialResult) -> bool:
     return bool(one.failure) == bool(other.failure) and difference(one.lines, other.lines, one.read) == ([], [])
 
 
@@ -61,9 +61,9 @@ def _values(case: Case) -> str:
 
 def _splits(case: Case) -> str:
     lines = [line for line in case.sampled or () if case.sampled and line.file == case.sampled[0].file][:30]
-    mapper_alone = case.job._replace(conf=case.job.conf | {"mapreduce.job.reduces": "0"}, combiner=None, reducer=None)
+    mapper_alone = replace(case.job, reducers=0, combiner=None, reducer=None)
 
-    def mapped(some: list[Line]) -> Outcome:
+    def mapped(some: list[Line]) -> TrialResult:
         return case.run(some, Setup(), mapper_alone)
 
     # A mapper that skips a header prints nothing for a line that comes first, but something if it comes second.
@@ -85,12 +85,9 @@ def _reducers(case: Case) -> str:
     if lost and not gained and not other.failure:
         return "last-key"
     conf = case.job.conf
-    by_first_field = {
-        "mapred.partitioner.class": classes.KEY_FIELD_PARTITIONER,
-        "num.key.fields.for.partition": "1",
-        KEY_SEPARATOR: conf.get(KEY_SEPARATOR) or conf.get("stream.map.output.field.separator", "\t"),
-    }
-    repartitioned = case.job._replace(conf=conf | by_first_field)
+    separator = conf.key_separator if Conf.key_separator in conf else conf.stream("map", "output").separator
+    by_first_field = case.job.properties | {Conf.partition_fields: "1", Conf.key_separator: os.fsdecode(separator)}
+    repartitioned = replace(case.job, partitioner=classes.KEY_FIELD_PARTITIONER, properties=by_first_field)
     is_mended = all(case.agrees(case.sampled, case.variation.one._replace(reducers=n), repartitioned) for n in (2, 5))
     return "split-group" if is_mended else "global-result"
 

@@ -1,107 +1,101 @@
 """Checking a job folder step by step, or a Hadoop Streaming command line."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from streamkit.check.findings import LIBERTIES, Report
 from streamkit.check.sample import sample, save
 from streamkit.check.step import StepCheck
+from streamkit.check.trial import Trials
+from streamkit.diagnose.inputs import readable_inputs
 from streamkit.errors import UsageError
-from streamkit.formats.listing import list_inputs
-from streamkit.job.arguments import Options, fixed_reducers, job_wide_conf
-from streamkit.job.conf import Conf
-from streamkit.job.events import JobFailed, Listener, StepResult
-from streamkit.job.flow import Flow
-from streamkit.job.library import library_for
-from streamkit.job.model import Job
-from streamkit.job.paths import escape_glob
-from streamkit.job.streaming import StreamingJob, parse_job, reads_lines
-from streamkit.local.files import LocalFiles
-from streamkit.local.inputs import input_patterns, refuse_misread
-from streamkit.local.liberties import Liberties
+from streamkit.events import JobFailed, Listener, StepResult
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.flags import read_flags
+from streamkit.hadoop.paths import escape_glob
+from streamkit.hadoop.streaming import StreamingJob
+from streamkit.job.model import Job, Options
+from streamkit.job.steps import fixed_reducers, job_wide_conf
+from streamkit.local.backend import LocalBackend
+from streamkit.local.localize import localized
 from streamkit.local.logs import Logs
-from streamkit.local.resources import Resources
-from streamkit.local.settings import Settings
-from streamkit.local.step import run_step
+from streamkit.local.resources import Resources, Settings
+from streamkit.local.step import LocalStep
+from streamkit.workflow.driver import Route, drive
 
-
-class _Checker:
-    def __init__(self, name: str, resources: Resources, logs: Logs, liberties: Collection[str], seed: int) -> None:
-        self.report = Report(name, seed)
-        self.resources = resources
-        self._logs = logs
-        self._liberties = liberties or LIBERTIES
-
-    def check(self, name: str, job: StreamingJob, has_one_reducer: bool) -> None:
-        report = self.report
-        step = StepCheck(name, job, has_one_reducer, self._liberties, report.seed, self.resources, self._logs.folder)
-        tried, findings = step.perform()
-        report.tried.append(tried)
-        report.findings.extend(findings)
+# Checks a step, given its name, its job, its job folder and whether it insists on one reducer.
+_Check = Callable[[str, StreamingJob, Path | None, bool], None]
 
 
 @contextmanager
-def _checking(name: str, conf: Conf, liberties: Collection[str], seed: int) -> Iterator[_Checker]:
+def _checking(report: Report, conf: Conf, liberties: Collection[str]) -> Iterator[tuple[Resources, _Check]]:
     started = time.monotonic()
     with Resources(Settings.read(conf)) as resources:
         # The stderr of trials is not worth keeping, and the inputs of findings are.
         kept_logs, resources.logs = resources.logs, Logs(str(resources.scratch.path / "logs"))
-        checker = _Checker(name, resources, kept_logs, liberties, seed)
-        yield checker
-    if checker.report.sound and not any(tried.liberties and tried.lines != 0 for tried in checker.report.tried):
+
+        def check(name: str, job: StreamingJob, folder: Path | None, has_one_reducer: bool) -> None:
+            trials = Trials(resources, folder, report.seed)
+            tried, findings = StepCheck(
+                name, job, has_one_reducer, liberties or LIBERTIES, trials, kept_logs.folder
+            ).perform()
+            report.tried.append(tried)
+            report.findings.extend(findings)
+
+        yield resources, check
+    if report.sound and not any(tried.liberties and tried.lines != 0 for tried in report.tried):
         raise UsageError("There was nothing to check: the input is empty, or --only names nothing that the job has.")
-    checker.report.seconds = round(time.monotonic() - started, 3)
+    report.seconds = round(time.monotonic() - started, 3)
 
 
 def check_command_line(arguments: Sequence[str], liberties: Collection[str], seed: int) -> Report:
     """-output may be left out, and is never written."""
-    job = parse_job([*arguments, "-output", "unused"])
-    with _checking("streaming", job.conf, liberties, seed) as checker:
-        is_fixed = job.conf.get("mapreduce.job.reduces") == "1" and "reducers" not in liberties
-        checker.check("streaming", job, has_one_reducer=is_fixed)
-    return checker.report
+    job, report = StreamingJob.from_argv([*arguments, "-output", "unused"]), Report("streaming", seed)
+    is_explicit = bool(read_flags(arguments)["numReduceTasks"]) or Conf.reducers in job.properties
+    with _checking(report, job.conf, liberties) as (_, check):
+        check("streaming", job, None, is_explicit and job.reducers == 1 and "reducers" not in liberties)
+    return report
 
 
 def check_folder(job: Job, inputs: Sequence[str], options: Options, liberties: Collection[str], seed: int) -> Report:
-    """Each step is checked on what the steps before it made of the sample. Of a loop, the first round is."""
-    conf = job_wide_conf(job, options)
-    job = replace(job, steps=[replace(step, rounds=1, until=None, require=[], total_order=False) for step in job.steps])
-    with _checking(job.name, conf, liberties, seed) as checker:
-        scratch = checker.resources.scratch.path
-        patterns = input_patterns(inputs, scratch)
-        files = list_inputs(patterns, conf)
-        refuse_misread(files, conf)
-        if reads_lines(conf):
-            lines = sample(files, seed, checker.resources.settings.max_record)
+    """Each step is checked on what the steps before it made of the sample. Of a loop, the first round is checked."""
+    conf, report = job_wide_conf(job, options), Report(job.name, seed)
+    job = replace(job, steps=[replace(step, total_order=False) for step in job.first_rounds().steps])
+    with _checking(report, conf, liberties) as (resources, check):
+        scratch = resources.scratch.path
+        patterns, files = readable_inputs(inputs, conf, scratch)
+        if conf.reads_lines:
+            lines = sample(files, seed, resources.settings.max_record)
             patterns = list(map(escape_glob, save(lines, scratch / "sample"))) or patterns
-        options = replace(options, library=library_for(job, scratch))
-        backend = _CheckingBackend(job, checker, LocalFiles(conf))
+        backend = _CheckingBackend(job, conf, resources, check)
         try:
-            Flow(job, options, patterns, str(scratch / "steps"), backend, Listener()).run()
-        except JobFailed:  # a step cannot run, so neither can those after it
-            if checker.report.sound:
+            drive(job, options, Route(patterns, str(scratch / "steps")), backend, Listener(), scratch)
+        except JobFailed:  # A step cannot run, so neither can those after it.
+            if report.sound:
                 raise
     order = [step.name for step in job.steps]
-    checker.report.tried.sort(key=lambda tried: order.index(tried.step))
-    checker.report.findings.sort(key=lambda finding: order.index(finding.step))
-    return checker.report
+    report.tried.sort(key=lambda tried: order.index(tried.step))
+    report.findings.sort(key=lambda finding: order.index(finding.step))
+    return report
 
 
-class _CheckingBackend:
-    def __init__(self, job: Job, checker: _Checker, files: LocalFiles) -> None:
-        self.files = files
-        self._job = job
-        self._checker = checker
+class _CheckingBackend(LocalBackend):
+    """Checks each step, and then runs it to feed the next."""
 
-    def run(self, name: str, arguments: Sequence[str], listener: Listener) -> StepResult:
-        step = next(step for step in self._job.steps if step.name == name)
-        job = parse_job(arguments)._replace(folder=self._job.folder)
-        self._checker.check(name, job, has_one_reducer=fixed_reducers(step) == 1)
-        if step is self._job.steps[-1]:
+    def __init__(self, job: Job, conf: Conf, resources: Resources, check: _Check) -> None:
+        super().__init__(job, conf, resources)
+        self._check = check
+
+    def may_cut(self, job: StreamingJob) -> bool:
+        return True  # The check tries cuts itself.
+
+    def run(self, name: str, job: StreamingJob, listener: Listener) -> StepResult:
+        step = next(step for step in self.job.steps if step.name == name)
+        self._check(name, job, self.job.folder, fixed_reducers(step) == 1)
+        if step is self.job.steps[-1]:
             return StepResult(name)
-        return run_step(name, job, self._checker.resources, listener, Liberties(is_trial=True))
-
-    def cancel(self) -> None:
-        self._checker.resources.workers.is_cancelled = True
+        with LocalStep(name, localized(job), self.resources, listener, self.job.folder) as local:
+            return local.run()

@@ -1,19 +1,21 @@
-"""A small part of a large input, chosen so that keys still repeat."""
+"""Choosing a small part of a large input in which keys still repeat, and shrinking it further."""
 
 import os
 import random
 import re
+import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from streamkit.formats.codecs import codec_of
-from streamkit.formats.listing import InputFile
-from streamkit.formats.reading import Reading, refuse
+from streamkit.diagnose.observations import refuse_loss
+from streamkit.formats.base import Reading
+from streamkit.formats.codecs.table import codec_of
 from streamkit.formats.splits import Split
 from streamkit.formats.text import read_text, value_lines
-from streamkit.job.conf import Conf
+from streamkit.hadoop.conf import Conf
+from streamkit.storage.files import InputFile
 from streamkit.units import MIB
 
 _MOST_LINES = 1500
@@ -80,10 +82,10 @@ def _some_lines(file: InputFile, of_files: int, chance: random.Random, max_recor
         splits = [Split(file, number * block, block) for number in numbers]
     for split in splits:
         room, lines_left = share, _POOL_LINES // of_files // len(splits)
-        for lines in map(value_lines, read_text(split, Reading(Conf(), max_record, refuse))):
-            texts = lines.data.tobytes().split(b"\n")[:-1][:lines_left]
+        for lines in map(value_lines, read_text(split, Reading(Conf(), max_record, refuse_loss))):
+            texts = lines.tobytes().split(b"\n")[:-1][:lines_left]
             yield from texts
-            room, lines_left = room - len(lines.data), lines_left - len(texts)
+            room, lines_left = room - len(lines), lines_left - len(texts)
             if room <= 0 or not lines_left:
                 break
 
@@ -103,3 +105,25 @@ def _by_priority(pool: list[Line], chance: random.Random) -> Iterator[int]:
             yield from (rows[0], rows[-1], chance.choice(rows), chance.choice(rows))
         start = chance.randrange(len(pool))
         yield from range(start, min(start + 4, len(pool)))
+
+
+T = TypeVar("T")
+
+
+def shrink(items: list[T], still_shows: Callable[[list[T]], bool], seconds: float) -> list[T]:
+    """Return the smallest part found in that time. The whole must show the fault."""
+    deadline = time.monotonic() + seconds
+    # Most faults show on the first few lines.
+    size = 2
+    while size < len(items) / 2 and time.monotonic() < deadline:
+        if still_shows(items[:size]):
+            items = items[:size]
+        size *= 4
+    chunk = len(items) // 2
+    while chunk and time.monotonic() < deadline:
+        for start in reversed(range(0, len(items), chunk)):
+            smaller = items[:start] + items[start + chunk :]
+            if smaller and time.monotonic() < deadline and still_shows(smaller):
+                items = smaller
+        chunk = min((chunk + 1) // 2, len(items) // 2) if chunk > 1 else 0
+    return items

@@ -1,25 +1,26 @@
 """Checking one Hadoop Streaming job."""
 
 import os
+import shlex
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from streamkit.check.causes import Case, agree, fault_of
 from streamkit.check.findings import FAULTS, Finding, Side, Tried
-from streamkit.check.reproduce import reproducing_command
-from streamkit.check.sample import Line, sample
-from streamkit.check.shrink import shrink
-from streamkit.check.trial import Outcome, Setup, run_trial
-from streamkit.check.variations import Variation, variations
-from streamkit.formats.listing import list_inputs
-from streamkit.job.streaming import StreamingJob
-from streamkit.local.resources import Resources
+from streamkit.check.sample import Line, sample, save, shrink
+from streamkit.check.trial import Setup, TrialResult, Trials, Variation, variations
+from streamkit.hadoop.paths import escape_glob
+from streamkit.hadoop.streaming import Shipped, StreamingJob
+from streamkit.local.localize import localized
 from streamkit.report.failure import what_happened
+from streamkit.storage.local import list_inputs
 
 _SHRINK_SECONDS = 6
 
@@ -27,15 +28,15 @@ _SHRINK_SECONDS = 6
 @dataclass
 class StepCheck:
     name: str
-    job: StreamingJob
+    given: StreamingJob
     has_one_reducer: bool
     liberties: Collection[str]
-    seed: int
-    resources: Resources
+    trials: Trials
     keep_in: Callable[[], Path]  # the folder for what findings need
-    _outcomes: dict[object, Outcome] = field(default_factory=dict)
+    _outcomes: dict[object, TrialResult] = field(default_factory=dict)
 
     def perform(self) -> tuple[Tried, list[Finding]]:
+        self.job, self.resources, self.seed = localized(self.given), self.trials.resources, self.trials.seed
         lines = self._sample()
         with ThreadPoolExecutor(self.resources.workers.count + 1) as self._threads:
             try:
@@ -50,7 +51,7 @@ class StepCheck:
     def _sample(self) -> list[Line] | None:
         """None for a format whose records are not lines: that input is used whole."""
         conf = self.job.conf
-        if not self.job.reads_lines:
+        if not conf.reads_lines:
             return None
         return sample(list_inputs(self.job.inputs, conf), self.seed, self.resources.settings.max_record)
 
@@ -66,7 +67,8 @@ class StepCheck:
         chosen = [each for each in variations(self.job, base, self.has_one_reducer) if each.liberty in self.liberties]
         reruns = [variation for variation in chosen if variation.liberty == "rerun"]
         self._run_all(lines, [setup for each in chosen if each not in reruns for setup in (each.one, each.other)])
-        time.sleep(max(first_second + 1 - time.time(), 0) * bool(reruns))  # so that a clock in seconds has moved
+        if reruns:
+            time.sleep(max(first_second + 1 - time.time(), 0))  # A clock that counts seconds must have moved.
         self._run_all(lines, [variation.other for variation in reruns])
         return chosen, list(self._findings(chosen, lines))
 
@@ -97,14 +99,14 @@ class StepCheck:
         one, other = self._run_all(lines, [variation.one, variation.other])
         return None if agree(one, other) else (bool(one.failure), bool(other.failure))
 
-    def _run_all(self, lines: list[Line] | None, setups: list[Setup]) -> list[Outcome]:
+    def _run_all(self, lines: list[Line] | None, setups: list[Setup]) -> list[TrialResult]:
         list(self._threads.map(lambda setup: self._run(lines, setup), dict.fromkeys(setups)))
         return [self._run(lines, setup) for setup in setups]
 
-    def _run(self, lines: list[Line] | None, setup: Setup, job: StreamingJob | None = None) -> Outcome:
+    def _run(self, lines: list[Line] | None, setup: Setup, job: StreamingJob | None = None) -> TrialResult:
         key = tuple(lines or ()), setup, job and tuple(job.conf.items())
         if key not in self._outcomes:
-            self._outcomes[key] = run_trial(job or self.job, lines, setup, self.resources, self.seed)
+            self._outcomes[key] = self.trials.run(job or self.job, lines, setup)
         return self._outcomes[key]
 
     def _finding(
@@ -116,18 +118,40 @@ class StepCheck:
             by_file.setdefault(line.file.partition("/")[2], []).append(os.fsdecode(line.text))
         outcomes = self._run_all(shown, [variation.one, variation.other])
         one, other = map(_side, variation.labels, outcomes)
-        options = ["--seed", str(self.seed)] * bool(self.seed) + ["--only", variation.liberty] * (fault != "fails")
+        options = ["--seed", str(self.seed)] if self.seed else []
+        options += [] if fault == "fails" else ["--only", variation.liberty]
         command = ""
         with suppress(OSError):
-            command = reproducing_command(self.job, shown, options, self.resources.scratch.path, self.keep_in())
+            command = _reproducing_command(self.given, shown, options, self.resources.scratch.path, self.keep_in())
         return Finding(
             self.name, variation.liberty, fault, cause.format(detail=detail), fix, by_file, one, other, command
         )
 
 
-def _side(label: str, outcome: Outcome) -> Side:
+def _side(label: str, outcome: TrialResult) -> Side:
     failed = None
     if failure := outcome.failure:
         last_words = [*failure.stderr.strip().splitlines()[-1:], *filter(None, [failure.advice])]
         failed = "\n".join([f"the {failure.role} {what_happened(failure)}", *last_words])
     return Side(label, sorted(map(os.fsdecode, outcome.lines)), failed)
+
+
+def _reproducing_command(
+    job: StreamingJob, lines: list[Line] | None, options: list[str], scratch: Path, keep_in: Path
+) -> str:
+    """Return a command that shows a finding again. What it needs of `scratch` is copied to a folder in `keep_in`."""
+    folder = Path(tempfile.mkdtemp(prefix="finding-", dir=keep_in))
+
+    def kept(name: str) -> str:
+        path = Path(name.removeprefix("file://"))
+        if not path.is_relative_to(scratch):
+            return name
+        copy = folder / path.relative_to(scratch)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
+        return str(copy)
+
+    files, cached = ([Shipped(kept(path), name) for path, name in entries] for entries in (job.files, job.cached_files))
+    inputs = map(kept, job.inputs) if lines is None else map(escape_glob, save(lines, folder / "input"))
+    again = replace(job, inputs=list(inputs), output="", files=files, cached_files=cached)
+    return shlex.join(["streamkit", "check", *options, *again.to_argv()])

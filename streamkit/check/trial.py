@@ -1,26 +1,34 @@
-"""One run of a step, on the real runner, under a chosen set-up."""
+"""One run of a step under a chosen set-up, and the pairs of such runs that must agree."""
 
 import itertools
 import os
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from streamkit.check.sample import Line, save
-from streamkit.formats.as_text import read_parts
-from streamkit.formats.codecs import is_splittable
-from streamkit.formats.listing import InputFile
+from streamkit.columns.strings import Ints
+from streamkit.diagnose.observations import COMBINER_KEYS, refuse_loss
+from streamkit.events import Failure, JobFailed, WarningKeeper
+from streamkit.formats.as_text import text_of_parts
+from streamkit.formats.codecs.table import is_splittable
 from streamkit.formats.splits import Split
-from streamkit.job import classes
-from streamkit.job.events import Failure, JobFailed, WarningKeeper
-from streamkit.job.paths import escape_glob
-from streamkit.job.split_size import WHOLE_FILES
-from streamkit.job.streaming import StreamingJob
-from streamkit.job.traps import COMBINER_KEYS
-from streamkit.local.liberties import Liberties, ValueOrder
+from streamkit.hadoop import classes
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.paths import escape_glob
+from streamkit.hadoop.streaming import StreamingJob
+from streamkit.job.splitting import WHOLE_FILES
 from streamkit.local.resources import Resources
-from streamkit.local.step import run_step
+from streamkit.local.step import Liberties, LocalStep
+from streamkit.storage.files import InputFile
+from streamkit.storage.local import local_parts
+
+ValueOrder = Literal["backwards", "forwards", "shuffled"]
 
 # What finds and starts the interpreter here, as a node's own set-up would there.
 _KEPT_WHEN_BARE = ("PATH", "HOME", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "PYENV_", "ASDF_", "MISE_", "CONDA_")
@@ -32,8 +40,7 @@ _STRICT = {
     "mapreduce.map.failures.maxpercent": "0",
     "mapreduce.reduce.failures.maxpercent": "0",
     "mapreduce.task.timeout": "60000",
-    "mapreduce.output.fileoutputformat.compress": "false",
-    "mapred.output.format.class": classes.TEXT_OUTPUT,
+    Conf.compresses: "false",
 }
 # Where files are cut. The shares are uneven, or a mean of means could be right by chance.
 SMALL_SPLITS = (0.13, 0.4, 0.72)
@@ -53,7 +60,7 @@ class Setup(NamedTuple):
     unset: tuple[str, ...] = ()  # of the caller's variables
 
 
-class Outcome(NamedTuple):
+class TrialResult(NamedTuple):
     lines: list[bytes]
     failure: Failure | None = None
     combiner_changed_keys: bool = False
@@ -65,38 +72,51 @@ def dispensable_variables() -> tuple[str, ...]:
 
 
 def has_fixed_splits(job: StreamingJob) -> bool:
-    is_unsplit = job.conf.get_int("mapreduce.input.fileinputformat.split.minsize", 0) >= WHOLE_FILES
-    return is_unsplit or job.conf.get("mapred.input.format.class") == classes.LIB + "NLineInputFormat"
+    return job.conf.smallest_split >= WHOLE_FILES or job.input_format == classes.N_LINES_INPUT
 
 
-def run_trial(job: StreamingJob, lines: list[Line] | None, setup: Setup, resources: Resources, seed: int) -> Outcome:
-    """Without `lines`, the job reads its own input."""
-    reducers = setup.reducers + setup.spare_reducer if job.reducers else 0
-    with tempfile.TemporaryDirectory(dir=resources.scratch.path) as folder:
-        varied = job._replace(
-            conf=job.conf | _STRICT | {"mapreduce.job.reduces": str(reducers)},
-            inputs=job.inputs if lines is None else list(map(escape_glob, save(lines, Path(folder, "in")))),
-            output=f"{folder}/out",
-            combiner=job.combiner if setup.combiner_runs else None,
+class Trials(NamedTuple):
+    """What all the runs of one step share."""
+
+    resources: Resources
+    job_folder: Path | None
+    seed: int
+
+    def run(self, job: StreamingJob, lines: list[Line] | None, setup: Setup) -> TrialResult:
+        """Run a localized job. Without `lines`, it reads its own input."""
+        with tempfile.TemporaryDirectory(dir=self.resources.scratch.path) as folder:
+            varied = replace(
+                job,
+                inputs=job.inputs if lines is None else list(map(escape_glob, save(lines, Path(folder, "in")))),
+                output=f"{folder}/out",
+                combiner=job.combiner if setup.combiner_runs else None,
+                reducers=setup.reducers + setup.spare_reducer if job.reducers else 0,
+                properties=job.properties | _STRICT,
+                output_format=classes.TEXT_OUTPUT,
+            )
+            liberties = Liberties(
+                splits=None if has_fixed_splits(job) else lambda files: list(_splits(files, setup, lines is not None)),
+                environment=_environment(setup),
+                emission_order=None if setup.values == "backwards" else partial(self._emission_order, setup.values),
+                combiner_runs=setup.combiner_runs,
+                spare_reducers=setup.spare_reducer,
+            )
+            listener = WarningKeeper()
+            try:
+                with LocalStep("check", varied, self.resources, listener, self.job_folder, liberties) as step:
+                    step.run()
+            except JobFailed as error:
+                return TrialResult([], error.failure, COMBINER_KEYS in listener.warnings)
+            printed = b"".join(text_of_parts(local_parts(varied.output), refuse_loss))
+        # The folder is another in each trial, and a mapper may print its file's path.
+        results = printed.replace(os.fsencode(folder), b"").split(b"\n")[:-1]
+        return TrialResult(
+            results, None, COMBINER_KEYS in listener.warnings, b"\n".join(line.text for line in lines or ())
         )
-        liberties = Liberties(
-            splits=None if has_fixed_splits(job) else lambda files: list(_splits(files, setup, lines is not None)),
-            values=setup.values,
-            combiner_runs=setup.combiner_runs,
-            spare_reducers=setup.spare_reducer,
-            environment=_environment(setup),
-            seed=seed,
-            is_trial=True,
-        )
-        listener = WarningKeeper()
-        try:
-            run_step("check", varied, resources, listener, liberties)
-        except JobFailed as error:
-            return Outcome([], error.failure, COMBINER_KEYS in listener.warnings)
-        printed = b"".join(read_parts(Path(varied.output)))
-    # The folder is another in each trial, and a mapper may print its file's path.
-    results = printed.replace(os.fsencode(folder), b"").split(b"\n")[:-1]
-    return Outcome(results, None, COMBINER_KEYS in listener.warnings, b"\n".join(line.text for line in lines or ()))
+
+    def _emission_order(self, values: ValueOrder, count: int) -> Ints:
+        """The shuffle reverses the order of emission, so emitting backwards gives the values forwards."""
+        return np.random.default_rng(self.seed).permutation(count) if values == "shuffled" else np.arange(count)[::-1]
 
 
 def _environment(setup: Setup) -> dict[str, str]:
@@ -120,5 +140,36 @@ def _splits(files: list[InputFile], setup: Setup, by_lines: bool) -> Iterator[Sp
 
 def _line_starts(file: InputFile) -> list[int]:
     """Where a split must start for each later line to be its first: at the newline before it."""
-    lengths = [len(line) + 1 for line in Path(file.path).read_bytes().split(b"\n")[:-2]]
+    with file.opened() as opened:
+        lengths = [len(line) + 1 for line in opened.read().split(b"\n")[:-2]]
     return [end - 1 for end in itertools.accumulate(lengths) if end > 1]
+
+
+class Variation(NamedTuple):
+    liberty: str
+    one: Setup
+    other: Setup
+    labels: tuple[str, str]
+
+
+def variations(job: StreamingJob, base: Setup, has_one_reducer: bool) -> Iterator[Variation]:
+    """Each changes one thing, so that a difference has one cause."""
+    for seed in (2, 3):
+        yield Variation("rerun", base, base._replace(hash_seed=seed), ("first run", "second run"))
+    bare = base._replace(c_locale=True, unset=dispensable_variables())
+    yield Variation("environment", base, bare, ("your environment", "bare, in the C locale"))
+    if job.reducers:
+        for order in ("forwards", "shuffled"):
+            yield Variation("values", base, base._replace(values=order), ("values backwards", f"values {order}"))
+    if not has_fixed_splits(job):
+        yield Variation("splits", base, base._replace(cuts=SMALL_SPLITS), ("one split", "small splits"))
+        yield Variation("splits", base, base._replace(empty_split=True), ("one split", "and an empty one"))
+    if job.reducers and not has_one_reducer:
+        for count in (2, 5):
+            yield Variation("reducers", base, base._replace(reducers=count), ("1 reducer", f"{count} reducers"))
+        yield Variation("reducers", base, base._replace(spare_reducer=True), ("1 reducer", "and an idle one"))
+    if job.combiner:
+        for runs, cuts in ((1, ()), *((1, cuts) for cuts in GROUPINGS), (2, SMALL_SPLITS)):
+            without = Setup(cuts)
+            label = f"combiner {'once' if runs == 1 else 'twice'}" + (", several splits" if cuts else "")
+            yield Variation("combiner", without, without._replace(combiner_runs=runs), ("no combiner", label))

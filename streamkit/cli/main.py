@@ -1,7 +1,9 @@
-"""The entry point: finds the command, and turns errors into messages and exit codes."""
+"""The entry point: finds the command, and turns errors into messages and exit codes.
+
+Each command imports what it needs when it runs, so that --help is quick.
+"""
 
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -10,31 +12,26 @@ from typing import NoReturn
 import click
 
 from streamkit import __version__
+from streamkit.cli import folders, streams
 from streamkit.errors import StreamkitError, require_posix
 
-# Each is a module with a `command`, imported only when it runs, so that --help is quick.
-COMMANDS = {
-    "new": "Write a working job to start from.",
-    "run": "Run a job folder on this machine.",
-    "check": "Find the bugs that only a cluster would show.",
-    "submit": "Run a job folder on a Hadoop cluster.",
-    "jobs": "List the bundled jobs.",
-    "streaming": "Run a `mapred streaming` command line on this machine.",
-    "sort": "Sort stdin to stdout as Hadoop's shuffle does.",
-    "cat": "Print compressed, SequenceFile or Avro output as text.",
-}
 _ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+COMMANDS = [
+    folders.new,
+    folders.run,
+    folders.check,
+    folders.submit,
+    folders.jobs,
+    streams.streaming,
+    streams.sort,
+    streams.cat,
+]
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = importlib.import_module(f"streamkit.cli.{cmd_name}").command
-        return command
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -43,12 +40,8 @@ class Commands(click.Group):
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)
             raise Terminated(signal.SIGPIPE) from None
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
 
-
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="streamkit %(version)s")
 def cli() -> None:
     """Run Hadoop Streaming jobs without Hadoop, with Hadoop's results.
@@ -99,7 +92,7 @@ def _exit_code() -> int:
     except Terminated as terminated:
         _die_of(terminated.args[0])
     except (StreamkitError, OSError, MemoryError, RuntimeError) as error:
-        from streamkit.report.errors import explain
+        from streamkit.report.failure import explain
 
         if isinstance(error, RuntimeError) and "new thread" not in str(error):
             raise

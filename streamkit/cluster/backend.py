@@ -5,40 +5,45 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from streamkit.cluster.client import Client
-from streamkit.cluster.client_log import ClientLog
-from streamkit.cluster.failure import find_failure
-from streamkit.cluster.files import ClusterFiles
-from streamkit.cluster.links import plain_folder, with_plain_uris
+from streamkit.cluster.client_log import ClientLog, find_failure
 from streamkit.cluster.yarn import Yarn
+from streamkit.diagnose.failures import diagnose
 from streamkit.errors import StreamkitError
-from streamkit.job.diagnosis import diagnose
-from streamkit.job.events import JobFailed, Kind, Listener, Phase, StepResult
-from streamkit.job.flags import read_flags
-from streamkit.job.model import Job
-from streamkit.job.paths import Shipped
+from streamkit.events import JobFailed, Kind, Listener, Phase, StepResult
+from streamkit.hadoop.streaming import Shipped, StreamingJob
+from streamkit.job.model import Job, Options
+from streamkit.job.steps import job_wide_conf
+from streamkit.storage.hadoop_fs import HadoopFiles
+from streamkit.storage.links import Links, plain_folder
+from streamkit.workflow.flow import Backend
 
 
-class ClusterBackend:
-    def __init__(self, client: Client, yarn: Yarn, files: ClusterFiles, job: Job) -> None:
-        self.files = files
+class ClusterBackend(Backend):
+    files: HadoopFiles
+
+    def __init__(self, client: Client, job: Job, options: Options) -> None:
+        # Properties that choose the cluster must reach `hadoop fs` and `yarn` as well as the job.
+        chosen = {n: v for n, v in options.properties.items() if n.startswith(("fs.", "dfs.", "yarn.", "hadoop."))}
+        hadoop_fs = partial(client.call, "hadoop", "fs", *(f"-D{name}={value}" for name, value in chosen.items()))
+        self.files = HadoopFiles(hadoop_fs, job_wide_conf(job, options).recursive)
         self._client = client
-        self._yarn = yarn
+        self._yarn = Yarn(client, chosen)
         self._job = job
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._is_cancelled = False
         self._has_told_of_local_mode = False
 
-    def run(self, name: str, arguments: Sequence[str], listener: Listener) -> StepResult:
-        started, log, flags = time.monotonic(), ClientLog(), read_flags(arguments)
-        view = _ProgressView(name, log, int(flags["numReduceTasks"][0]), listener)
+    def run(self, name: str, job: StreamingJob, listener: Listener) -> StepResult:
+        started, log = time.monotonic(), ClientLog()
+        view = _ProgressView(name, log, job.reducers, listener)
         try:
-            exit_code = self._submit(arguments, log, view)
+            exit_code = self._submit(job, log, view)
         finally:
             view.close()
         if log.job_id and not log.application and not self._has_told_of_local_mode:
@@ -49,8 +54,7 @@ class ClusterBackend:
         if self._is_cancelled or exit_code < 0:
             self._kill(log, listener)
             raise StreamkitError(f"The client of step {name} was stopped.")
-        commands = {role: flags[role][0] for role in ("mapper", "combiner", "reducer") if flags[role]}
-        if not (failure := find_failure(log, self._yarn, commands)):
+        if not (failure := find_failure(log, self._yarn, job.commands)):
             raise StreamkitError(f"Hadoop could not run step {name}:\n{log.complaint()}")
         failure.step = name
         shipped = [Shipped(str(self._job.folder / file), file) for file in self._job.files]
@@ -64,12 +68,12 @@ class ClusterBackend:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
 
-    def _submit(self, arguments: Sequence[str], log: ClientLog, view: "_ProgressView") -> int:
+    def _submit(self, job: StreamingJob, log: ClientLog, view: "_ProgressView") -> int:
         # In local mode the tasks run in the client's folder, so it gets an empty one, as on YARN.
         with plain_folder() as folder, plain_folder() as holder:
-            links: dict[str, str] = {}
-            arguments = with_plain_uris(arguments, holder, links)
-            for path, link in links.items():
+            links = Links(holder)
+            arguments = links.shipping_plainly(job).to_argv()
+            for path, link in links.by_path.items():
                 os.symlink(path, link)
             for name in self._job.files:
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)

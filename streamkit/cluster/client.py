@@ -38,7 +38,6 @@ class NoHadoop(StreamkitError):
 class Client:
     hadoop: str  # the command's path
     streaming_jar: str
-    generic: list[str] = field(default_factory=list)  # options that choose the cluster
     prefix: list[str] = field(default_factory=list)  # a command that runs the others
     environment: dict[str, str] = field(default_factory=dict)
 

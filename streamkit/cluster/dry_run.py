@@ -2,68 +2,52 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from streamkit.cluster.client import Client
-from streamkit.cluster.links import ODD, plain_root, with_plain_uris
-from streamkit.job.arguments import Options
-from streamkit.job.backend import Listed
-from streamkit.job.dry_run import planned_commands
-from streamkit.job.model import Job
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.streaming import StreamingJob
+from streamkit.job.model import Job, Options
+from streamkit.storage.files import InputFile
+from streamkit.storage.links import Links, plain_root
+from streamkit.workflow.dry_run import planned_commands
 
 
-def commands_for(
-    job: Job, options: Options, client: Client | None, patterns: Sequence[str], sizes: list[int] | None, output: str
-) -> Iterator[str]:
-    program = [client.hadoop, "jar", client.streaming_jar] if client else ["mapred", "streaming"]
-    folder = _new_folder()
-    links: dict[str, str] = {}
-    commands = [
-        line if line.startswith("#") else shlex.join(with_plain_uris(shlex.split(line), folder, links))
-        for line in planned_commands(program, job, options, patterns, sizes, output.rstrip("/"))
-    ]
-    return _among_links(commands, folder, links)
+class Pasted:
+    def __init__(self, job: Job, options: Options, client: Client | None) -> None:
+        self._job, self._options = job, options
+        self._hadoop = client.hadoop if client else "hadoop"
+        self._program = [client.hadoop, "jar", client.streaming_jar] if client else ["mapred", "streaming"]
+        self._links = Links(f"{plain_root()}/streamkit-{os.urandom(6).hex()}")
 
+    def on_cluster_paths(self, patterns: Sequence[str], inputs: list[InputFile] | None, output: str) -> list[str]:
+        return self._among_links(self._steps(patterns, inputs, output.rstrip("/")))
 
-def commands_with_copies(
-    job: Job, options: Options, client: Client | None, inputs: list[Listed], output: str
-) -> Iterator[str]:
-    """For --local-paths."""
-    default_fs = [f"-Dfs.defaultFS={uri}" for uri in filter(None, [options.properties.get("fs.defaultFS")])]
-    fs = [client.hadoop if client else "hadoop", "fs", *default_fs]
-    work = f"streamkit-{os.urandom(4).hex()}"
-    holder = _new_folder()
-    links: dict[str, str] = {}
+    def on_local_paths(self, inputs: list[InputFile], output: str) -> list[str]:
+        chosen = self._options.properties.get(Conf.file_system)
+        fs = [self._hadoop, "fs", *([f"-D{Conf.file_system}={chosen}"] if chosen else [])]
+        work = f"streamkit-{os.urandom(4).hex()}"
+        folders = {folder: f"{work}/input/{n}" for n, folder in enumerate({os.path.dirname(f.path): 0 for f in inputs})}
+        commands = [shlex.join([*fs, "-mkdir", "-p", *folders.values()])]
+        for folder, target in folders.items():
+            uris = [self._uri(file.path) for file in inputs if os.path.dirname(file.path) == folder]
+            commands.append(shlex.join([*fs, "-put", *uris, target]))
+        commands += self._steps([f"{work}/input/*"], inputs, f"{work}/output")
+        commands.append(shlex.join([*fs, "-get", f"{work}/output", self._uri(os.path.abspath(output))]))
+        return self._among_links([*commands, shlex.join([*fs, "-rm", "-r", "-skipTrash", work])])
 
-    def uri(path: str) -> str:
+    def _steps(self, patterns: Sequence[str], inputs: list[InputFile] | None, output: str) -> list[str]:
+        def command(step: StreamingJob) -> list[str]:
+            return [*self._program, *self._links.shipping_plainly(step).to_argv()]
+
+        return list(planned_commands(self._job, self._options, patterns, inputs, output, command))
+
+    def _uri(self, path: str) -> str:
         folder, name = os.path.split(path)
-        if ODD.search(folder):
-            folder = links.setdefault(folder, f"{holder}/{len(links)}")
-        return f"file://{folder}/{quote(name, errors='surrogateescape')}"
+        return f"file://{self._links.plain(folder)}/{quote(name, errors='surrogateescape')}"
 
-    folders = {folder: f"{work}/input/{n}" for n, folder in enumerate({os.path.dirname(f.path): 0 for f in inputs})}
-    commands = [shlex.join([*fs, "-mkdir", "-p", *folders.values()])]
-    for folder, target in folders.items():
-        uris = [uri(file.path) for file in inputs if os.path.dirname(file.path) == folder]
-        commands.append(shlex.join([*fs, "-put", *uris, target]))
-    commands += commands_for(
-        job, options, client, [f"{work}/input/*"], [file.size for file in inputs], f"{work}/output"
-    )
-    commands.append(shlex.join([*fs, "-get", f"{work}/output", uri(os.path.abspath(output))]))
-    commands.append(shlex.join([*fs, "-rm", "-r", "-skipTrash", work]))
-    return _among_links(commands, holder, links)
-
-
-def _new_folder() -> str:
-    return f"{plain_root()}/streamkit-{os.urandom(6).hex()}"
-
-
-def _among_links(commands: list[str], folder: str, links: dict[str, str]) -> Iterator[str]:
-    if links:
-        yield "# Hadoop misreads paths with spaces or punctuation, so it is given links."
-        yield f"mkdir -m 700 {folder}"
-        yield from (shlex.join(["ln", "-s", path, link]) for path, link in links.items())
-    yield from commands
-    if links:
-        yield f"rm -r {folder}"
+    def _among_links(self, commands: list[str]) -> list[str]:
+        folder, links = self._links.folder, [shlex.join(["ln", "-s", *pair]) for pair in self._links.by_path.items()]
+        why = "# Hadoop misreads paths with spaces or punctuation, so it is given links."
+        return [why, f"mkdir -m 700 {folder}", *links, *commands, f"rm -r {folder}"] if links else commands

@@ -1,172 +1,157 @@
 """Running a job folder on Hadoop."""
 
-import hashlib
 import os
-import posixpath
-import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
+from streamkit.cluster import site
 from streamkit.cluster.backend import ClusterBackend
-from streamkit.cluster.client import Client
-from streamkit.cluster.files import ClusterFiles, literal
-from streamkit.cluster.links import plain_folder, plain_root
-from streamkit.cluster.yarn import Yarn
-from streamkit.errors import LaunchError, StreamkitError
-from streamkit.job.arguments import Options, job_wide_conf
-from streamkit.job.backend import Files, Listed
-from streamkit.job.destination import Destination, needed_here
-from streamkit.job.events import Listener
-from streamkit.job.flow import Flow
-from streamkit.job.model import Job
-from streamkit.job.paths import RECURSIVE, SCHEME
-from streamkit.job.resume import KeptSteps
-from streamkit.job.summary import Summary
+from streamkit.cluster.client import Client, NoHadoop
+from streamkit.cluster.dry_run import Pasted
+from streamkit.cluster.temporary import how_to_enter, temporary_cluster
+from streamkit.cluster.transfer import Transfer
+from streamkit.diagnose import preflight
+from streamkit.diagnose.inputs import readable_inputs
+from streamkit.errors import StreamkitError, UsageError
+from streamkit.events import Listener
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.paths import SCHEME
+from streamkit.hadoop.streaming import Shipped
+from streamkit.job.model import Job, Options
+from streamkit.job.steps import job_wide_conf
+from streamkit.report.failure import explain
+from streamkit.storage.destination import Destination, needed_here
+from streamkit.storage.files import InputFile
+from streamkit.storage.links import ODD
+from streamkit.storage.local import LocalFiles
+from streamkit.workflow.driver import Summary, drive
 
 
-def cluster_properties(resource_manager: str | None, file_system: str | None) -> dict[str, str]:
-    properties = {"fs.defaultFS": file_system} if file_system else {}
+@dataclass
+class Submission:
+    """The fields from `reducers` on are the options of `streamkit submit`."""
+
+    job: Job
+    inputs: Sequence[str]
+    output: str
+    listener: Listener
+    reducers: int | None = None
+    properties: Mapping[str, str] = field(default_factory=dict)
+    local_paths: bool = False
+    overwrite: bool = False
+    resume: bool = False
+    python: str | None = None
+    archives: Sequence[str] = ()
+    libjars: Sequence[str] = ()
+    allow_large: bool = False
+    resource_manager: str | None = None
+    fs: str | None = None
+    hadoop: str | None = None
+    streaming_jar: str | None = None
+    temporary_cluster: int | None = None
+    keep: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.keep is not None and not self.temporary_cluster:
+            raise UsageError("--keep needs --temporary-cluster.")
+        self._refuse_with_temporary({"resource-manager": self.resource_manager, "fs": self.fs, "resume": self.resume})
+        if not all([*self.inputs, self.output]):
+            raise UsageError("A path is empty. Look for an unset variable.")
+        properties = _cluster_properties(self.resource_manager, self.fs) | dict(self.properties)
+        self._options = Options(self.reducers, properties, self.overwrite, self.resume, self.python, on_cluster=True)
+        self._options.archives = [_uploaded("--archive", archive) for archive in self.archives]
+        self._options.libjars = [_uploaded("--libjars", jar) for jars in self.libjars for jar in jars.split(",")]
+        self._conf = job_wide_conf(self.job, self._options)
+        preflight.inspect(self.job, self._options, self.allow_large, self.listener)
+
+    def commands(self) -> list[str]:
+        """Return what a person would type. This works without Hadoop."""
+        self._refuse_with_temporary({"dry-run": True})
+        job, options, client, listed = self.job, self._options, None, None
+        with suppress(NoHadoop):
+            client = Client.find(self.hadoop, self.streaming_jar)
+        settings = site.read_site(client) if client else {}
+        options.defaults = site.pins(job, options, only_for=settings)
+        site.refuse_what_cannot_be_pinned(job, options, settings)
+        if self.local_paths:
+            return Pasted(job, options, client).on_local_paths(
+                readable_inputs(self.inputs, self._conf, None)[1], self.output
+            )
+        with suppress(StreamkitError):  # The input need not be there yet.
+            listed = ClusterBackend(client, job, options).list_inputs(self.inputs) if client else None
+        return Pasted(job, options, client).on_cluster_paths(self.inputs, listed, self.output)
+
+    def run(self, on_success: Callable[[Summary], None] = lambda summary: None) -> Summary:
+        """`on_success` is called before a temporary cluster is kept waiting."""
+        job, options, client = self.job, self._options, Client.find(self.hadoop, self.streaming_jar)
+        options.defaults = site.pins(job, options)
+        if not self.temporary_cluster:
+            site.refuse_what_cannot_be_pinned(job, options, site.read_site(client))
+        with ExitStack() as cleanup:
+            scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            local = self._local_ends(scratch) if self.local_paths or self.temporary_cluster else None
+            if self.temporary_cluster:
+                self.listener.note(f"Starting HDFS and YARN with {self.temporary_cluster} node manager(s).")
+                client = cleanup.enter_context(temporary_cluster(client, self.temporary_cluster))
+            backend = ClusterBackend(client, job, options)
+            transfer = Transfer(backend.files, self.listener)
+            if local:
+                routed = transfer.between_local_paths(*local, lasts=not self.temporary_cluster)
+            else:
+                routed = transfer.between_cluster_paths(job, self.inputs, self.output, self.overwrite)
+            try:
+                with routed as route:
+                    summary = drive(job, options, route, backend, self.listener, scratch)
+            except StreamkitError as error:
+                self._linger(client, f"{explain(error)}\n")
+                raise
+            on_success(summary)
+            self._linger(client)
+        return summary
+
+    def _local_ends(self, spool: Path) -> tuple[list[InputFile], Destination]:
+        _, inputs = readable_inputs(self.inputs, self._conf, spool)
+        needed = needed_here(self.job.files, self.job.folder)
+        return inputs, Destination(LocalFiles(self._conf), os.path.abspath(self.output), self.overwrite, needed, inputs)
+
+    def _refuse_with_temporary(self, options: dict[str, object]) -> None:
+        for name, value in options.items():
+            if value and self.temporary_cluster:
+                raise UsageError(f"--{name} cannot go with --temporary-cluster.")
+
+    def _linger(self, client: Client, news: str = "") -> None:
+        if self.keep:
+            self.listener.note(f"{news}The cluster stays for {self.keep:g} s. Enter it with:\n  {how_to_enter(client)}")
+            time.sleep(self.keep)
+
+
+def _cluster_properties(resource_manager: str | None, file_system: str | None) -> dict[str, str]:
+    properties = {Conf.file_system: file_system} if file_system else {}
     if resource_manager:
-        properties["mapreduce.framework.name"] = "yarn"
+        properties[Conf.framework] = "yarn"
         properties["yarn.resourcemanager.address"] = resource_manager
         # The application master finds the scheduler by this.
         properties["yarn.resourcemanager.hostname"] = resource_manager.rpartition(":")[0] or resource_manager
     return properties
 
 
-@dataclass
-class Submission:
-    job: Job
-    options: Options
-    client: Client
-    here: Files
-    listener: Listener
-
-    def __post_init__(self) -> None:
-        # Properties that choose the cluster must reach `hadoop fs` and `yarn` as well as the job.
-        chosen = {n: v for n, v in self.options.properties.items() if n.startswith(("fs.", "dfs.", "yarn.", "hadoop."))}
-        client = replace(self.client, generic=[f"-D{name}={value}" for name, value in chosen.items()])
-        conf = job_wide_conf(self.job, self.options)
-        self.files = ClusterFiles(client, self.here, conf.get_bool(RECURSIVE, False))
-        self._backend = ClusterBackend(client, Yarn(client, chosen), self.files, self.job)
-
-    def flow(self, patterns: Sequence[str], work: str) -> Flow:
-        return Flow(self.job, self.options, patterns, work, self._backend, self.listener)
-
-    def on_cluster_paths(self, inputs: Sequence[str], output: str) -> Summary:
-        started, files = time.monotonic(), self.files
-        patterns = [files.qualified(path, is_pattern=True) for path in inputs]
-        path = literal(files.qualified(output))
-        if posixpath.basename(SCHEME.sub("", path, 1)) in ("", ".", ".."):
-            raise LaunchError(f"The result cannot be renamed to {output}. Name a folder inside it as the output.")
-        needed = needed_here(self.job.files, self.job.folder) if files.on_this_machine(path) else {}
-        destination = Destination(files, path, self.options.overwrite, needed, lambda: files.list_inputs(patterns))
-        flow = self.flow(patterns, destination.beside(f"work-{os.urandom(6).hex()}"))
-        listed = files.list_inputs(patterns)
-        with self._working_in(flow.work, destination.publish) as publish:
-            KeptSteps(flow, destination.beside("steps"), listed).run_then(publish)
-        return Summary.of(flow, destination.path, time.monotonic() - started)
-
-    def on_local_paths(self, inputs: list[Listed], destination: Destination, can_resume: bool) -> Summary:
-        """Upload the inputs and download the result. Without `can_resume`, the cluster goes when this returns."""
-        started = time.monotonic()
-        _refuse_unwritable(destination.path)
-        base = plain_root() + "/" if self.files.is_local else ""
-        work = f"{base}.streamkit-{os.urandom(6).hex()}"
-        flow = self.flow([f"{work}/_input/*"], work)
-        of_this_output = hashlib.sha256(os.fsencode(destination.path)).hexdigest()[:12]
-        steps = f"{base}.streamkit-{of_this_output}.steps" if can_resume else None
-
-        def deliver(result: str) -> None:
-            try:
-                copy = self._download(result, destination.beside(f"download-{os.urandom(6).hex()}"))
-            except (OSError, StreamkitError):
-                if not can_resume:
-                    self._rescue(result)
-                raise
-            try:
-                destination.publish(str(copy))
-            finally:
-                if copy.exists():
-                    self.listener.note(f"The finished result is kept on this machine, in {copy}.")
-                else:
-                    shutil.rmtree(copy.parent, ignore_errors=True)
-
-        with self._working_in(work, deliver, lasts=can_resume) as publish:
-            with plain_folder() as links:
-                _link_inputs(inputs, Path(links))
-                self.files.upload(links, f"{work}/_input")
-            KeptSteps(flow, steps, inputs).run_then(publish)
-        return Summary.of(flow, destination.path, time.monotonic() - started)
-
-    @contextmanager
-    def _working_in(
-        self, work: str, publish: Callable[[str], None], lasts: bool = True
-    ) -> Iterator[Callable[[str], None]]:
-        """Make the folder, and remove it afterwards unless a finished result is still in it.
-
-        The job must publish through the function that this yields.
-        """
-        unpublished = ""
-
-        def watched(result: str) -> None:
-            nonlocal unpublished
-            unpublished = result
-            publish(result)
-            unpublished = ""
-
-        try:
-            self.files.make_folder(work)
-        except StreamkitError as error:
-            raise LaunchError(f"Nothing can be written in {posixpath.dirname(work) or 'your home'}. {error}") from None
-        try:
-            yield watched
-        finally:
-            try:
-                if not unpublished.startswith(work) or self.files.entries_in(unpublished) is None:
-                    self.files.remove(work)
-                elif lasts:
-                    self.listener.note(f"The finished result is kept in {unpublished}.")
-            except (OSError, StreamkitError) as error:
-                self.listener.warning(f"{unpublished or work} is left on the cluster. {error}")
-
-    def _download(self, result: str, holder: str) -> Path:
-        """Copy a result into a new folder, which is left only if the copy is whole."""
-        os.makedirs(holder)
-        try:
-            self.files.download(result, Path(holder, "output"))
-        except BaseException:
-            shutil.rmtree(holder, ignore_errors=True)
-            raise
-        return Path(holder, "output")
-
-    def _rescue(self, result: str) -> None:
-        """Copy a result off a cluster that is about to go, to another place than the one that has just failed."""
-        try:
-            copy = self._download(result, f"{tempfile.gettempdir()}/streamkit-result-{os.urandom(6).hex()}")
-            self.listener.note(f"The finished result is kept on this machine, in {copy}.")
-        except (OSError, StreamkitError):
-            self.listener.note(f"The finished result is in {result}, and goes with the cluster. --keep delays that.")
-
-
-def _refuse_unwritable(output: str) -> None:
-    nearest = next(folder for folder in Path(output).parents if os.path.lexists(folder))
-    try:
-        os.rmdir(tempfile.mkdtemp(prefix=".streamkit-", dir=nearest))
-    except OSError as error:
-        raise LaunchError(f"The output {output} cannot be made in {nearest}: {error.strerror}.") from None
-
-
-def _link_inputs(inputs: list[Listed], folder: Path) -> None:
-    """Files keep their names, which mappers may read, so namesakes go into different folders."""
-    (folder / "0").mkdir()
-    seen: dict[str, int] = {}
-    for file in inputs:
-        name = posixpath.basename(file.path)
-        seen[name] = seen.get(name, -1) + 1
-        (folder / str(seen[name])).mkdir(exist_ok=True)
-        os.symlink(file.path, folder / str(seen[name]) / name)
+def _uploaded(option: str, given: str) -> Shipped:
+    """Read FILE or FILE#NAME. A URI of the cluster is taken on trust."""
+    path, _, name = given.rpartition("#") if "#" in given and not os.path.isfile(given) else (given, "", "")
+    if scheme := SCHEME.match(path):
+        path = unquote(path[scheme.end() :])
+        if not given.startswith("file:"):
+            if odd := ODD.search(path + name):
+                raise UsageError(f"Hadoop would mangle the {odd[0]!r} in {given}. Rename it, or give a local copy.")
+            return Shipped(scheme[0] + path, name or os.path.basename(path))
+    if not os.path.isfile(path):
+        raise UsageError(f"{option} names {path}, which does not exist.")
+    entry = Shipped.of(os.path.abspath(path), name)
+    if option == "--archive" and (odd := ODD.search(entry.name)):
+        raise UsageError(f"Hadoop would mangle the {odd[0]!r} in the name {entry.name}. Give another, as in FILE#env.")
+    return entry

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from streamkit.cluster import daemons
 from streamkit.cluster.client import LOG_SETTINGS, Client, conf_variables, is_conf_folder
-from streamkit.cluster.links import plain_root
-from streamkit.cluster.site import write_site
 from streamkit.errors import StreamkitError
+from streamkit.hadoop.conf_file import write_file
+from streamkit.storage.links import plain_root
 
 # The process namespace makes every daemon and container end with the first process.
 _UNSHARE = ["unshare", "--user", "--map-root-user", "--net", "--uts", "--pid", "--fork", "--kill-child"]
@@ -82,7 +82,7 @@ def _configure(client: Client, folder: Path, node_managers: int, settings: dict[
             shutil.copyfile(variables, conf / variables.name)
         properties = _shared_properties(folder, classpath) | _node_properties(folder, node) | settings
         for site in ("core", "hdfs", "yarn", "mapred"):
-            write_site(conf / f"{site}-site.xml", properties)
+            write_file(conf / f"{site}-site.xml", properties)
     java = os.path.realpath(shutil.which("java") or "/usr/bin/java")
     return conf_variables(str(folder / "conf-0")) | {
         "HADOOP_LOG_DIR": str(folder),

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamkit.cluster.client import Client, conf_variables, is_conf_folder
-from streamkit.cluster.links import plain_folder
-from streamkit.cluster.site import write_site
+from streamkit.hadoop.conf_file import write_file
+from streamkit.storage.links import plain_folder
 
 _AGGREGATION_SECONDS = 60
 _KEPT_LINES = 400
@@ -61,7 +61,7 @@ class Yarn:
         if is_conf_folder(own := os.environ.get("YARN_CONF_DIR", "")):
             files |= {file.name: file.absolute() for file in Path(own).iterdir()}
         with plain_folder() as folder:
-            write_site(Path(folder, "yarn-site.xml"), self._properties, base=files.pop("yarn-site.xml", None))
+            write_file(Path(folder, "yarn-site.xml"), self._properties, base=files.pop("yarn-site.xml", None))
             for name, file in files.items():
                 os.symlink(file, f"{folder}/{name}")
             yield conf_variables(folder)

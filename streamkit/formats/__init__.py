@@ -1,1 +1,1 @@
-"""Files as Hadoop lists, splits, reads and writes them."""
+"""Bytes as records, and records as bytes. A format is given open files, and knows no file system."""

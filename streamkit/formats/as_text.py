@@ -1,27 +1,25 @@
 """Any file that a job can read or write, as text."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
-from streamkit.formats.codecs import codec_of
-from streamkit.formats.containers import AVRO_MAGIC, SEQUENCE_MAGIC
-from streamkit.formats.reading import Reading, refuse
-from streamkit.formats.registry import input_format
-from streamkit.formats.signatures import HEAD_SIZE, kind_of
+from streamkit.columns.java_text import java_strings
+from streamkit.columns.strings import join
+from streamkit.columns.writables import NULL
+from streamkit.events import Observe
+from streamkit.formats.base import Reading, input_format
+from streamkit.formats.codecs.table import codec_of
+from streamkit.formats.signatures import AVRO_MAGIC, HEAD_SIZE, SEQUENCE_MAGIC, kind_of
 from streamkit.formats.source import open_source
 from streamkit.formats.splits import Split
-from streamkit.formats.stamps import InputFile
-from streamkit.formats.writables import NULL
-from streamkit.job import classes
-from streamkit.job.conf import Conf
-from streamkit.shuffle.java_text import java_strings
-from streamkit.shuffle.strings import join
+from streamkit.hadoop import classes
+from streamkit.hadoop.conf import Conf
+from streamkit.storage.files import InputFile
 from streamkit.units import MIB
 
 CONTAINERS = {SEQUENCE_MAGIC: classes.MAPRED + "SequenceFileInputFormat", AVRO_MAGIC: classes.AVRO_INPUT}
 
 
-def text_of(file: InputFile, with_nulls: bool = True) -> Iterator[bytes]:
+def text_of(file: InputFile, observe: Observe, with_nulls: bool = True) -> Iterator[bytes]:
     """A SequenceFile or an Avro file is known by its first bytes, and compressed text by its suffix.
 
     `hadoop fs -text` prints a SequenceFile's absent values as `(null)`. Without them, it gives a step's own lines.
@@ -33,8 +31,8 @@ def text_of(file: InputFile, with_nulls: bool = True) -> Iterator[bytes]:
     if container == classes.AVRO_INPUT and not (kind_of(head) or file.path.endswith(".avro")):
         container = None  # text with Hive's separator can start so too
     if container:
-        conf = Conf({"mapred.input.format.class": container})
-        for records in input_format(conf).read(whole, Reading(conf, warn=refuse)):
+        conf = Conf({Conf.input_format: container})
+        for records in input_format(conf).read(whole, Reading(conf, observe=observe)):
             keys, values, (key, value) = records.pairs()
             if container == classes.AVRO_INPUT or (value is NULL and not with_nulls):
                 yield join(key.as_text(keys), b"\n").data.tobytes()
@@ -44,11 +42,12 @@ def text_of(file: InputFile, with_nulls: bool = True) -> Iterator[bytes]:
                 ).data.tobytes()
         return
     buffer = memoryview(bytearray(min(MIB, 100 * file.size + 4096)))
-    with open_source(whole, codec_of(file.path), refuse) as source:
+    with open_source(whole, codec_of(file.path), observe) as source:
         while count := source.read_into(buffer):
             yield buffer[:count].tobytes()
 
 
-def read_parts(folder: Path) -> Iterator[bytes]:
-    for path in sorted(folder.glob("part-*"), key=lambda path: (len(path.name), path.name)):
-        yield from text_of(InputFile.at(str(path)), with_nulls=False)
+def text_of_parts(parts: Iterable[InputFile], observe: Observe) -> Iterator[bytes]:
+    """Yield a job's result as the lines that its last script printed."""
+    for part in parts:
+        yield from text_of(part, observe, with_nulls=False)

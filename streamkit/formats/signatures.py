@@ -8,6 +8,8 @@ from contextlib import suppress
 
 from zlib_ng import zlib_ng
 
+from streamkit.hadoop.conf import Conf
+
 HEAD_SIZE, TAIL_SIZE = 4096, 8
 SEQUENCE, AVRO = "SequenceFile", "Avro"
 
@@ -71,3 +73,11 @@ def _is_deflated(head: bytes) -> bool:
         stream.decompress(head)
         return stream.eof or (len(head) == HEAD_SIZE and head.decode(errors="replace").count("\ufffd") > 1)
     return False
+
+
+SEQUENCE_MAGIC = b"SEQ\x06"
+AVRO_MAGIC = b"Obj\x01"
+
+
+def avro_skips(path: str, conf: Conf) -> bool:
+    return not path.endswith(".avro") and conf.avro_needs_suffix

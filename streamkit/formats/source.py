@@ -1,28 +1,27 @@
 """A split as a stream of bytes, decompressed if need be."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
+from streamkit.columns.lines import reader_of
 from streamkit.errors import DataError
-from streamkit.formats import bzip2
-from streamkit.formats.codecs import BZIP2, Codec
+from streamkit.events import Observe
+from streamkit.formats.codecs import bzip2
+from streamkit.formats.codecs.table import BZIP2, Codec
 from streamkit.formats.splits import Split
-from streamkit.shuffle.lines import reader_of
-from streamkit.units import MIB
 
 UNKNOWN = 1 << 62
-_LARGEST_PIPE = MIB
 
 
 class Source:
     """Reads from a split's start to the file's end, since the last record may lie beyond the split."""
 
-    def __init__(self, file: BinaryIO, split: Split, codec: Codec | None, warn: Callable[[str], None]) -> None:
+    def __init__(self, file: BinaryIO, split: Split, codec: Codec | None, observe: Observe) -> None:
         self._file = file
         self._split = split
         self._codec = codec
-        self._warn = warn
+        self._observe = observe
         self._file.seek(split.start)
         chunks = self._bzip2_blocks() if codec is BZIP2 else codec and codec.decompress(self._file)
         self._read_into = reader_of(chunks) if chunks else self._file.readinto  # type: ignore[attr-defined]
@@ -34,16 +33,6 @@ class Source:
         """How much of the split has been read, in bytes of the file."""
         return min(self._file.tell() - self._split.start, self._split.length)
 
-    def origin(self, offset: int, length: int) -> tuple[int, int] | None:
-        """The open file and the place in it of some bytes of the stream, if a pipe may borrow them from there.
-
-        Borrowed pages change with the file. So the split's last pipeful is copied, and by the time that the file is
-        verified, the script has read all the others.
-        """
-        if self._codec or offset + length + _LARGEST_PIPE > self.own_bytes:
-            return None
-        return self._file.fileno(), self._split.start + offset
-
     def read_into(self, view: memoryview) -> int:
         path = self._split.file.path
         try:
@@ -53,8 +42,8 @@ class Source:
         except ValueError as error:
             name = self._codec.name if self._codec else "text"
             raise DataError(f"{path} is not valid {name}: {error} (before byte {self._file.tell()}).") from None
-        if not count:
-            self._split.file.verify(self._file)  # a file that is being written again ends early for a moment
+        if not count and self._file.tell() < self._split.file.size:
+            raise DataError(f"The input {path} shrank while the job ran. Run it again once the file is complete.")
         return count
 
     def _bzip2_blocks(self) -> Iterator[bytes]:
@@ -69,13 +58,13 @@ class Source:
             yield data
         # Only the splits at the file's end come this far, and one of them always does.
         if fault := bzip2.fault_between_blocks(self._file):
-            self._warn(f"{self._split.file.path} is not valid bzip2, and Hadoop would not notice: {fault}.")
+            self._observe("damaged bzip2", path=self._split.file.path, fault=fault)
 
 
 @contextmanager
-def open_source(split: Split, codec: Codec | None, warn: Callable[[str], None] = lambda _: None) -> Iterator[Source]:
+def open_source(split: Split, codec: Codec | None, observe: Observe = lambda kind, **facts: None) -> Iterator[Source]:
     with split.file.opened() as file:
-        yield Source(file, split, codec, warn)
+        yield Source(file, split, codec, observe)
 
 
 def find_in_file(file: BinaryIO, mark: bytes, start: int, stop: int) -> int:

@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from streamkit.errors import LaunchError
-from streamkit.formats.listing import InputFile
-from streamkit.job.conf import Conf
-from streamkit.units import MIB
+from streamkit.hadoop.conf import Conf
+from streamkit.storage.files import InputFile
 
 MOST_SPLITS = 1_000_000
-_LOCAL_BLOCK = 32 * MIB
 
 
 class Split(NamedTuple):
@@ -27,18 +25,19 @@ class Split(NamedTuple):
         return self.start + self.length
 
     def __str__(self) -> str:
-        return f"{self.file.path}, bytes {self.start} to {self.end}" + f", and {len(self.more)} more" * bool(self.more)
+        return f"{self.file.path}, bytes {self.start} to {self.end}" + (
+            f", and {len(self.more)} more" if self.more else ""
+        )
 
 
 def file_splits(
     files: list[InputFile], conf: Conf, splittable: Callable[[str], bool], least: int = 1
 ) -> Iterator[Split]:
     """FileInputFormat's rule. Hadoop's local mode, which -jt local asks for, ignores mapreduce.job.maps."""
-    maps = 1 if conf.get("mapreduce.framework.name") == "local" else conf.get_int("mapreduce.job.maps", 1)
-    goal = sum(file.size for file in files) // (maps or 1)
-    smallest = conf.get_int("mapreduce.input.fileinputformat.split.minsize", 0)
-    size = max(smallest, least, min(goal, conf.get_int("fs.local.block.size", _LOCAL_BLOCK)))
+    goal = sum(file.size for file in files) // (1 if conf.is_local_mode else conf.maps or 1)
+    smallest = max(conf.smallest_split, least)
     for file in files:
+        size = max(smallest, min(goal, file.block_size))
         start = 0
         if file.size > size and splittable(file.path):
             while (file.size - start) / size > 1.1:

@@ -1,26 +1,26 @@
 """TextInputFormat and KeyValueTextInputFormat. A record belongs to the split in which the byte before it lies."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from streamkit.formats.codecs import codec_of, is_splittable
-from streamkit.formats.reading import InputFormat, Reading, Records
+from streamkit.columns.delimiters import NEWLINE, occurrences
+from streamkit.columns.lines import RETURN, last_line_end, plain_lines, read_blocks
+from streamkit.columns.numbers import format_longs
+from streamkit.columns.records import KeySplit, Pairs, cut_lines
+from streamkit.columns.strings import Bytes, Ints, Spans, follow, join
+from streamkit.columns.writables import LONG, TEXT, Types
+from streamkit.formats.base import InputFormat, Reading, Records
+from streamkit.formats.codecs.table import codec_of, is_splittable
 from streamkit.formats.source import Source, open_source
 from streamkit.formats.splits import Split, file_splits
-from streamkit.formats.writables import LONG, TEXT, TEXTS, Pairs, Types
-from streamkit.job.streaming import DELIMITER
-from streamkit.shuffle.batch import Cut, cut_lines
-from streamkit.shuffle.lines import RETURN, Chunk, last_line_end, plain_lines, read_blocks
-from streamkit.shuffle.marks import NEWLINE, occurrences
-from streamkit.shuffle.numbers import format_longs
-from streamkit.shuffle.strings import Bytes, Ints, Spans, follow, join
+from streamkit.hadoop.conf import Conf
 from streamkit.units import KIB, MIB
 
 BOM = b"\xef\xbb\xbf"
-_MAX_LENGTH = "mapreduce.input.linerecordreader.line.maxlength"
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -39,16 +39,15 @@ def terminators(block: Bytes, delimiter: bytes) -> tuple[Ints, Ints]:
 
 def read_text(split: Split, reading: Reading, delimiter: bytes | None = None) -> Iterator[Records]:
     """Keys are byte offsets. The delimiter is the job's unless one is given; an empty one means lines."""
-    delimiter = reading.conf.get_bytes(DELIMITER, "") if delimiter is None else delimiter
-    max_length = reading.conf.get_int(_MAX_LENGTH, 0) if _MAX_LENGTH in reading.conf else None
+    delimiter = reading.conf.record_delimiter if delimiter is None else delimiter
+    max_length = reading.conf.longest_line if Conf.longest_line in reading.conf else None
     for own, offset, source, has_bom in _own_blocks(split, delimiter, reading):
         pairs = partial(_pairs, own, split.start + offset, delimiter, max_length, has_bom)
         if delimiter or max_length is not None:
             yield Records.of(pairs(), source.progress)
         else:
             lines = plain_lines(own)
-            chunk = Chunk(lines, source.origin(offset, len(own)) if lines is own else None)
-            yield Records(int(np.count_nonzero(lines == NEWLINE)), source.progress, pairs, chunk)
+            yield Records(int(np.count_nonzero(lines == NEWLINE)), source.progress, pairs, lines)
 
 
 def _own_blocks(split: Split, delimiter: bytes, reading: Reading) -> Iterator[tuple[Bytes, int, Source, bool]]:
@@ -69,7 +68,7 @@ def _own_blocks(split: Split, delimiter: bytes, reading: Reading) -> Iterator[tu
         match = ending.search(block.data, position)
         return match.end() if match else len(block)
 
-    with open_source(split, codec_of(split.file.path), reading.warn) as source:
+    with open_source(split, codec_of(split.file.path), reading.observe) as source:
         offset = 0
 
         def block_size() -> int:
@@ -99,16 +98,16 @@ def _pairs(block: Bytes, offset: int, delimiter: bytes, max_length: int | None, 
     return Pairs(format_longs(offsets[kept]), Spans(block, starts[kept], (stops - starts)[kept]), Types(LONG, TEXT))
 
 
-def value_lines(records: Records) -> Chunk:
-    return records.value_lines or Chunk(join(records.pairs().values, b"\n").data)
+def value_lines(records: Records) -> Bytes:
+    return join(records.pairs().values, b"\n").data if records.value_lines is None else records.value_lines
 
 
 def read_key_values(split: Split, reading: Reading) -> Iterator[Records]:
-    name = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
-    separator = bytes([ord(reading.conf.get(name, "\t")[0]) & 0xFF])  # Hadoop casts its first character to a byte
+    # Hadoop casts the separator's first character to a byte.
+    separator = bytes([ord(os.fsdecode(reading.conf.key_value_separator)[0]) & 0xFF])
     for records in read_text(split, reading, delimiter=b""):
-        for batch in cut_lines(value_lines(records).data, Cut(separator)):
-            yield Records.of(Pairs.of(batch, TEXTS), records.progress)
+        for batch in cut_lines(value_lines(records), KeySplit(separator)):
+            yield Records.of(Pairs.of(batch), records.progress)
 
 
 def lines_before(split: Split, reading: Reading) -> int:

@@ -1,25 +1,23 @@
 """TextOutputFormat."""
 
 from collections.abc import Iterator
+from typing import BinaryIO
 
-from streamkit.formats.codecs import output_codec
-from streamkit.formats.writables import NULL, Pairs, Types
-from streamkit.formats.writing import Written
-from streamkit.job.conf import Conf
-from streamkit.shuffle.batch import KEY_ONLY, Batch
+from streamkit.columns.records import KEY_ONLY, Batch, Pairs
+from streamkit.columns.strings import Strings
+from streamkit.columns.writables import NULL, Types
+from streamkit.formats.codecs.table import output_codec
+from streamkit.hadoop.conf import Conf
 from streamkit.shuffle.pipeline import BlockMap, consume_behind
-from streamkit.shuffle.strings import Strings
 from streamkit.units import MIB
 
-SEPARATOR = "mapreduce.output.textoutputformat.separator"
 
-
-def text_lines(written: Written, separator: bytes) -> Strings:
+def text_lines(batch: Batch, separator: bytes) -> Strings:
     """A null key or value is left out with the separator, and a record of two nulls altogether."""
-    batch, (key, value) = written
-    if is_plain(written.types):
+    key, value = batch.types
+    if is_plain(batch.types):
         return batch.laid_out(KEY_ONLY if value is NULL else separator).lines
-    keys, values, _ = Pairs.of(batch, written.types)
+    keys, values, _ = Pairs.of(batch)
     columns = [kind.as_text(column) for kind, column in ((key, keys), (value, values)) if kind is not NULL]
     if len(columns) == 2:
         return Batch.of(columns[0], columns[1], separator).lines
@@ -36,15 +34,14 @@ class TextOutput:
         self._conf = conf
         self._codec = output_codec(conf)
         self.suffix = self._codec.suffix if self._codec else ""
-        self.separator = conf.get_bytes(SEPARATOR)
+        self.separator = conf.output_separator
 
-    def write(self, path: str, written: Iterator[Written], block_map: BlockMap) -> None:
-        chunks = (text_lines(each, self.separator).data.data for each in written)
-        with open(path, "wb") as file:
-            if self._codec:
-                file.writelines(self._codec.compress(self._conf, _evenly(chunks), block_map))
-            else:
-                consume_behind(file.write, chunks)
+    def write(self, file: BinaryIO, batches: Iterator[Batch], block_map: BlockMap) -> None:
+        chunks = (text_lines(batch, self.separator).data.data for batch in batches)
+        if self._codec:
+            file.writelines(self._codec.compress(self._conf, _evenly(chunks), block_map))
+        else:
+            consume_behind(file.write, chunks)
 
 
 def _evenly(chunks: Iterator[memoryview]) -> Iterator[memoryview]:

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from streamkit.columns.lines import RecordTooLong
+from streamkit.columns.records import Pairs
+from streamkit.columns.strings import Spans, as_bytes
+from streamkit.columns.writables import TEXTS
 from streamkit.errors import Unsupported, UsageError
-from streamkit.formats.codecs import codec_of
-from streamkit.formats.reading import InputFormat, Reading, Records
+from streamkit.formats.base import InputFormat, Reading, Records
+from streamkit.formats.codecs.table import codec_of
 from streamkit.formats.source import open_source
 from streamkit.formats.splits import Split
 from streamkit.formats.text import text_splits
-from streamkit.formats.traps import COMPRESSED_XML
-from streamkit.formats.writables import TEXTS, Pairs
-from streamkit.shuffle.lines import RecordTooLong
-from streamkit.shuffle.strings import Spans, as_bytes
 from streamkit.units import MIB
 
 
@@ -42,16 +42,16 @@ class Mark:
 
 
 def _read(split: Split, reading: Reading) -> Iterator[Records]:
-    begin, end = (Mark(reading.conf.get_bytes(f"stream.recordreader.{name}", "")) for name in ("begin", "end"))
+    begin, end = Mark(reading.conf.xml_begin), Mark(reading.conf.xml_end)
     if not begin.text or not end.text:
         raise UsageError(
             "StreamXmlRecordReader needs its marks: -inputreader 'StreamXmlRecordReader,begin=<p>,end=</p>'."
         )
-    if reading.conf.get_bool("stream.recordreader.slowmatch", False):
+    if reading.conf.xml_slow_match:
         raise Unsupported("StreamXmlRecordReader's slowmatch")
     path = split.file.path
     if codec_of(path):
-        reading.warn(COMPRESSED_XML.format(path))
+        reading.observe("compressed XML", path=path)
     buffer, own = b"", split.length  # how far into the buffer a record may begin
     with open_source(split, None) as source:
         while own > 0:
@@ -61,8 +61,7 @@ def _read(split: Split, reading: Reading) -> Iterator[Records]:
             bounds, position, is_open = _records_in(buffer, own, begin, end)
             for mark in (begin, end):
                 if mark.was_missed:
-                    text = mark.text.decode(errors="replace")
-                    reading.warn(f"Hadoop misses a {text} in {path} that follows a part of itself: use another mark.")
+                    reading.observe("missed XML mark", path=path, mark=mark.text.decode(errors="replace"))
             if bounds:
                 starts, ends = np.array(bounds).reshape(-1, 2).T
                 keys = Spans(as_bytes(buffer), starts, ends - starts)
@@ -72,9 +71,7 @@ def _read(split: Split, reading: Reading) -> Iterator[Records]:
                 raise RecordTooLong(f"The input {path}, from byte {split.end - own},", reading.max_record)
             if not count:
                 if is_open:
-                    reading.warn(
-                        f"The record at byte {split.end - own} of {path} has no end mark, so Hadoop would drop it."
-                    )
+                    reading.observe("unfinished XML", path=path, offset=split.end - own)
                 return
 
 

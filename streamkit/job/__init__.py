@@ -1,1 +1,1 @@
-"""What to run. Nothing here starts a process or imports numpy."""
+"""A job folder, read and checked, and its steps as `StreamingJob`s."""

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from streamkit.errors import UsageError
-from streamkit.job.arguments import Options, step_properties, writes_keys_only
-from streamkit.job.conf import Conf
-from streamkit.job.formats import COMPRESS
-from streamkit.job.model import JOB_INPUT, Job, Step
+from streamkit.hadoop.conf import Conf
+from streamkit.job.model import JOB_INPUT, Job, Options, Step
+from streamkit.job.steps import step_properties, writes_keys_only
 
 _READS_TEXT = ("text", "key_value", "n_lines", "combine", "xml")
 _READS_PLAIN_BYTES = ("n_lines", "xml")  # Hadoop's readers for these know no codecs
@@ -54,11 +53,11 @@ def _faults(job: Job, options: Options) -> Iterator[str]:
 
 
 def _is_compressed(job: Job, step: Step, options: Options) -> bool:
-    return Conf(step_properties(job, step, options, {})).get_bool(COMPRESS, False)
+    return Conf(step_properties(job, step, options, {})).compresses
 
 
 def _plain(writer: Step) -> str:
     return (
-        f"Give step {writer.name} no `output_format`, `compress` or {COMPRESS}: "
+        f"Give step {writer.name} no `output_format`, `compress` or {Conf.compresses}: "
         "put them on a later step, which can be a copy with no scripts."
     )

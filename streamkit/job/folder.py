@@ -3,15 +3,14 @@
 import os
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 from streamkit.errors import UsageError, closest, did_you_mean
-from streamkit.job import formats
-from streamkit.job.counters import Key
+from streamkit.hadoop.counters import Key
 from streamkit.job.model import JOB_INPUT, Bound, Job, Step
-from streamkit.job.ordering import read_ordering
 from streamkit.job.shipping import INTERPRETERS, files_to_ship
-from streamkit.job.table import Table
+from streamkit.job.step_keys import FORMAT_KEYS, Table, read_formats, read_ordering
 
 FORMAT_VERSION = 1
 
@@ -19,7 +18,7 @@ _ROLES = ("mapper", "combiner", "reducer")
 _JOB_KEYS = ("version", "description", "files", "env", "conf", "step")
 _STEP_KEYS = (
     *("name", *_ROLES, "inputs", "side", "reducers", "partition", "sort", "env", "conf"),
-    *("require", "rounds", "until", "feedback", "carry", "total_order", "split", *formats.KEYS),
+    *("require", "rounds", "until", "feedback", "carry", "total_order", "split", *FORMAT_KEYS),
 )
 
 
@@ -116,7 +115,7 @@ def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_a
     _read_loop(table, step)
     read = [other for other in earlier if other.name in step.inputs]
     of_input = [table.values.get("input_format", "text")] * bool(read and JOB_INPUT in step.inputs)
-    step.formats, of_formats = formats.read_formats(table, {*of_input, *(other.formats.output for other in read)})
+    step.formats, of_formats = read_formats(table, {*of_input, *(other.formats.output for other in read)})
     step.properties = of_formats | step.properties
     step.split = table.get("split", bool)
     if step.split is False and step.formats.input == "n_lines":
@@ -193,3 +192,12 @@ def _counter(table: Table, text: str) -> Key:
         raise table.error(f'a counter is written "group,name", not {text!r}.')
     group, name = text.split(",")
     return group, name
+
+
+def write_new_job(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} already exists. Choose another name.")
+    template, skipped = Path(__file__).parent.parent / "template", shutil.ignore_patterns("__pycache__")
+    shutil.copytree(template, folder, ignore=skipped, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    for script in ("mapper.py", "reducer.py"):
+        (folder / script).chmod(0o755)

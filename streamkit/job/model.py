@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from streamkit.job.counters import Key
-from streamkit.job.formats import Formats
-from streamkit.job.paths import escape_glob
+from streamkit.hadoop.counters import Key
+from streamkit.hadoop.paths import escape_glob
+from streamkit.hadoop.streaming import Shipped
 
 JOB_INPUT = "$input"
 
@@ -23,6 +23,11 @@ class Bound(NamedTuple):
     def __str__(self) -> str:
         limits = (("at least", self.at_least), ("at most", self.at_most))
         return " and ".join(f"{words} {limit}" for words, limit in limits if limit is not None)
+
+
+class Formats(NamedTuple):
+    input: str = "text"
+    output: str = "text"
 
 
 class Ordering(NamedTuple):
@@ -68,9 +73,6 @@ class Step:
         inputs = [list(job_inputs) if name == JOB_INPUT else [escape_glob(outputs[name])] for name in self.inputs]
         return inputs, {link: outputs[name] for link, name in self.side.items()}
 
-    def without_properties(self) -> "Step":
-        return replace(self, properties={})
-
     @property
     def is_loop(self) -> bool:
         return self.rounds > 1 or self.until is not None
@@ -99,3 +101,23 @@ class Job:
     @property
     def name(self) -> str:
         return self.folder.name
+
+    def first_rounds(self) -> "Job":
+        """Return the job with no loops and no bounds on counters, for a run that is not the real one."""
+        return replace(self, steps=[replace(step, rounds=1, until=None, require=[]) for step in self.steps])
+
+
+@dataclass
+class Options:
+    """What the command line adds to a job."""
+
+    reducers: int | None = None
+    properties: dict[str, str] = field(default_factory=dict)
+    overwrite: bool = False
+    resume: bool = False
+    python: str | None = None
+    archives: list[Shipped] = field(default_factory=list)
+    library: str | None = None  # the path of the task library's zip, if the job uses it
+    libjars: list[Shipped] = field(default_factory=list)
+    defaults: dict[str, str] = field(default_factory=dict)  # properties that the job and -D may override
+    on_cluster: bool = False

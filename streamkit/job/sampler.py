@@ -9,7 +9,6 @@ import subprocess
 import sys
 from itertools import chain
 
-CUT_POINTS = "total order,cut points"
 _MOST_SAMPLES = 2000
 
 
@@ -47,7 +46,7 @@ def choose(parts: int) -> None:
             sys.stdout.buffer.write(key + b"\n")
             cuts += 1
         below += weight
-    print(f"reporter:counter:{CUT_POINTS},{cuts}", file=sys.stderr)
+    print(f"reporter:counter:total order,cut points,{cuts}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,19 @@
 """Which of a job folder's files go to the tasks, and how its scripts are started there."""
 
+import io
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from streamkit.errors import UsageError, did_you_mean
 from streamkit.job.model import Job, Step
-from streamkit.job.table import Table
+from streamkit.job.step_keys import Table
 
 LIBRARY_ZIP = "streamkit-task.zip"
-SNAPSHOT_PREFIX = ".streamkit-job-"
+SNAPSHOT_FOLDER = ".streamkit-snapshot"
 _NEVER_SHIPPED = ("__pycache__", ".streamkit-", "streamkit-scratch-")  # prefixes of folders' names
 # For a script that has no #! line.
 INTERPRETERS = {
@@ -111,3 +113,39 @@ def snapshot(job: Job, folder: Path) -> Job:
         else:
             shutil.copy(job.source / name, folder / name)
     return replace(job, shipped_from=folder)
+
+
+def cache_folder() -> Path:
+    """For what outlives a run and can be lost without harm."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "streamkit"
+
+
+def uses_library(job: Job) -> bool:
+    scripts = {job.folder / name for step in job.steps for name in scripts_of(step, job.folder)}
+    sources = (path for path in shipped_paths(job, job.files) if path.suffix == ".py" or path in scripts)
+    return any(b"streamkit" in path.read_bytes() for path in sources)
+
+
+def library_for(job: Job, folder: Path | None) -> str | None:
+    """Write the task library's zip if the job needs it: into `folder`, or else where printed commands will find it."""
+    if not uses_library(job):
+        return None
+    content = _zipped()
+    path = (folder or cache_folder() / f"library-{zlib.crc32(content):08x}") / LIBRARY_ZIP
+    if not path.exists():  # Hadoop fails a job whose files change while it starts
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_name(f"{os.getpid()}.new")
+        unfinished.write_bytes(content)
+        unfinished.replace(path)
+    return str(path)
+
+
+def _zipped() -> bytes:
+    """streamkit.task alone, importable from PYTHONPATH."""
+    import zipfile
+
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("streamkit/__init__.py"), b"")
+        archive.writestr(zipfile.ZipInfo("streamkit/task.py"), (Path(__file__).parent.parent / "task.py").read_bytes())
+    return buffer.getvalue()

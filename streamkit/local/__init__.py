@@ -1,1 +1,1 @@
-"""The backend that runs a job on this machine."""
+"""Running a step on this machine: scheduling, retries, and examining a failure."""

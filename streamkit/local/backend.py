@@ -1,29 +1,80 @@
-"""This machine, as the step logic sees it."""
+"""Running a job folder, or one command line, on this machine."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import os
+from collections.abc import Callable, Iterator, Sequence
 
-from streamkit.job.events import Listener, StepResult
-from streamkit.job.streaming import parse_job
-from streamkit.local.files import LocalFiles
-from streamkit.local.resources import Resources
+from streamkit.diagnose.inputs import readable_inputs
+from streamkit.diagnose.observations import refuse_loss
+from streamkit.events import Listener, StepResult
+from streamkit.formats.as_text import text_of_parts
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.paths import local_path
+from streamkit.hadoop.streaming import StreamingJob
+from streamkit.job.model import Job, Options
+from streamkit.job.shipping import shipped_paths
+from streamkit.job.steps import job_wide_conf
+from streamkit.local.localize import localized
+from streamkit.local.resources import Resources, Settings, refuse_report_over
 from streamkit.local.step import run_step
+from streamkit.storage.destination import Destination, make_holder, needed_here
+from streamkit.storage.inputs import input_patterns
+from streamkit.storage.local import LocalFiles, list_inputs, local_parts
+from streamkit.workflow.driver import Route, Summary, drive
+from streamkit.workflow.dry_run import planned_commands
+from streamkit.workflow.flow import Backend
 
 
-@dataclass
-class LocalBackend:
-    resources: Resources
-    files: LocalFiles
-    job_folder: Path
+class LocalBackend(Backend):
+    def __init__(self, job: Job, conf: Conf, resources: Resources) -> None:
+        self.files = LocalFiles(conf)
+        self.resources = resources
+        self.job = job
 
-    def run(self, name: str, arguments: Sequence[str], listener: Listener) -> StepResult:
-        return run_step(name, parse_job(arguments)._replace(folder=self.job_folder), self.resources, listener)
+    def run(self, name: str, job: StreamingJob, listener: Listener) -> StepResult:
+        return run_step(name, localized(job), self.resources, listener, self.job.folder)
 
-    def may_cut(self, arguments: Sequence[str]) -> bool:
+    def may_cut(self, job: StreamingJob) -> bool:
         from streamkit.local.split_trial import may_cut
 
-        return may_cut(parse_job(arguments)._replace(folder=self.job_folder), self.resources)
+        return may_cut(localized(job), self.resources, self.job.folder)
 
     def cancel(self) -> None:
         self.resources.workers.is_cancelled = True
+
+
+def run_job(
+    job: Job, inputs: Sequence[str], output: str | Callable[[bytes], object], options: Options, listener: Listener
+) -> Summary:
+    """`output` is a folder to make, or else a function that takes the result's bytes."""
+    conf = job_wide_conf(job, options)
+    with Resources(Settings.read(conf)) as resources:
+        scratch, backend = resources.scratch, LocalBackend(job, conf, resources)
+        patterns, files = readable_inputs(inputs, conf, scratch.path)
+        refuse_report_over(conf, [*(file.path for file in files), *map(str, shipped_paths(job, job.files))])
+        if isinstance(output, str):
+            path, needed = os.path.abspath(local_path(output)), needed_here(job.files, job.folder)
+            destination = Destination(backend.files, path, options.overwrite or conf.overwrite, needed, files)
+            route = Route.to(destination, patterns, files, str(make_holder(destination.path, scratch.remove_at_exit)))
+        else:
+
+            def print_result(folder: str) -> None:
+                listener.output_follows()
+                for chunk in text_of_parts(local_parts(folder), refuse_loss):
+                    output(chunk)
+
+            route = Route(patterns, str(scratch.path / "steps"), print_result)
+        return drive(job, options, route, backend, listener, scratch.path)
+
+
+def commands_for(job: Job, inputs: Sequence[str], output: str, options: Options) -> Iterator[str]:
+    patterns = input_patterns(inputs, None)
+    files = list_inputs(patterns, job_wide_conf(job, options))
+    return planned_commands(
+        job, options, patterns, files, os.path.abspath(output), lambda step: ["streamkit", "streaming", *step.to_argv()]
+    )
+
+
+def run_streaming(job: StreamingJob, listener: Listener) -> StepResult:
+    job = localized(job)
+    with Resources(Settings.read(job.conf)) as resources:
+        return run_step(job.conf.name or "streaming", job, resources, listener)

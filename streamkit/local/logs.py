@@ -7,9 +7,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from streamkit.job.library import cache_folder
-from streamkit.local.attempt import Attempt
-from streamkit.local.reaper import remove_tree
+from streamkit.job.shipping import cache_folder
+from streamkit.process.attempt import Attempt
+from streamkit.reaper import remove_tree
 from streamkit.units import MIB
 
 KEPT_OF_AN_ATTEMPT = MIB  # from its start; its end is kept as well
@@ -44,7 +44,8 @@ class Logs:
     def finish(self, attempt: Attempt) -> None:
         if rest := attempt.stderr_size - attempt.stderr_logged:
             tail = attempt.stderr_tail[-rest:]
-            self._append(attempt, b"\n[%d bytes left out]\n" % (rest - len(tail)) * (rest > len(tail)) + tail)
+            gap = b"\n[%d bytes left out]\n" % (rest - len(tail)) if rest > len(tail) else b""
+            self._append(attempt, gap + tail)
 
     def _append(self, attempt: Attempt, text: bytes) -> None:
         with suppress(OSError):  # a job does not fail for want of a place for its logs

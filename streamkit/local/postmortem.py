@@ -1,80 +1,86 @@
 """What can be learnt about the attempt that failed a job: the cause, a replay, and the record at fault."""
 
+import os
 import re
-import threading
+import shlex
+import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from streamkit import reaper
+from streamkit.columns.delimiters import NEWLINE
+from streamkit.columns.strings import Bytes
 from streamkit.errors import StreamkitError
-from streamkit.formats.reading import Reading
+from streamkit.events import Culprit, Failure
 from streamkit.formats.text import lines_before
-from streamkit.job.events import Culprit, Failure, Listener
-from streamkit.local.attempt import Attempt, AttemptFailed, Killed
-from streamkit.local.context import Context, Evidence
-from streamkit.local.reaper import remove_tree
-from streamkit.local.replay import save_input, write_replay
-from streamkit.shuffle.batch import WHOLE_LINE
-from streamkit.shuffle.lines import Chunk
-from streamkit.shuffle.marks import NEWLINE
-from streamkit.shuffle.strings import Bytes
-from streamkit.units import MIB
+from streamkit.local.step import LocalStep
+from streamkit.process.attempt import AttemptFailed, Killed
+from streamkit.process.cache import Cache, Program
+from streamkit.process.launcher import Evidence
+from streamkit.process.script import Launch
+from streamkit.reaper import remove_tree
+from streamkit.units import GIB, MIB
 
 BISECT_SECONDS = 10
 _LARGEST_BISECTED = 256 * MIB
 
 
-def examine(failure: Failure, evidence: Evidence, context: Context, is_cancelled: Callable[[], bool]) -> None:
-    """Fill in the failure. Nothing that goes wrong here may hide it."""
+def examine(failure: Failure, step: LocalStep) -> None:
+    """Fill in the failure's replay and its culprit. Nothing that goes wrong here may hide the failure itself."""
+    if not (evidence := step.launcher.evidence.get(failure.attempt)):
+        return
     attempt = evidence.launch.attempt
     with suppress(OSError, StreamkitError, MemoryError):
-        folder = context.logs.folder() / attempt.id
+        folder = step.resources.logs.folder() / attempt.id
         folder.mkdir()
         try:
             if save_input(evidence.stdin(attempt.again()), folder / "stdin"):
-                failure.replay = write_replay(folder, evidence.program, evidence.launch, context.cache)
+                failure.replay = write_replay(folder, evidence.program, evidence.launch, step.launcher.cache)
         finally:
             if not failure.replay:
                 remove_tree(str(folder))
         is_unexplained = failure.role == "mapper" and failure.reason == "exit" and not failure.advice
-        if failure.replay and is_unexplained and context.job.conf.get_bool("streamkit.bisect", True):
-            failure.culprit = _find_culprit(failure, evidence, context, folder / "stdin", is_cancelled)
+        if failure.replay and is_unexplained and step.job.conf.bisect:
+            failure.culprit = _find_culprit(failure, evidence, step, folder / "stdin")
 
 
-def _find_culprit(
-    failure: Failure, evidence: Evidence, context: Context, stdin: Path, is_cancelled: Callable[[], bool]
-) -> Culprit | None:
-    split = evidence.launch.attempt.task.split
-    reading = Reading(context.job.conf, context.settings.max_record)
-    if not split or split.more or not context.job.reads_lines:
+def _find_culprit(failure: Failure, evidence: Evidence, step: LocalStep, stdin: Path) -> Culprit | None:
+    split, reading = evidence.launch.attempt.task.split, step.plan.reading
+    if not split or split.more or not step.job.conf.reads_lines or not 0 < stdin.stat().st_size <= _LARGEST_BISECTED:
         return None
-    if not 0 < stdin.stat().st_size <= _LARGEST_BISECTED:
-        return None
-    context.listener.note(
+    step.listener.note(
         f"Running the mapper again on parts of its input, for at most {BISECT_SECONDS} s, to find the record "
         "(-D streamkit.bisect=false turns this off)."
     )
-    deadline = time.monotonic() + BISECT_SECONDS
-    quiet = replace(context, listener=Listener(), keeps_logs=False)
+    deadline, launcher = time.monotonic() + BISECT_SECONDS, step.launcher.quiet()
 
     def fails_alike(*pieces: Bytes) -> bool:
-        other = _rerun(evidence, quiet, pieces, lambda: is_cancelled() or time.monotonic() > deadline)
-        return other is not None and _symptom(other) == _symptom(failure)
+        attempt = evidence.launch.attempt.again()
+        try:
+            with attempt.stopped_when(
+                lambda: step.resources.workers.is_cancelled or time.monotonic() > deadline, Killed()
+            ):
+                launcher.run_on(attempt, evidence.program, pieces, lambda block: None)
+        except AttemptFailed as failed:
+            return _symptom(replace(failed.failure, stderr=attempt.stderr_tail.decode(errors="replace"))) == _symptom(
+                failure
+            )
+        finally:
+            step.staging.discard(attempt.id)
+        return False
 
     data = np.fromfile(stdin, np.uint8)
     with suppress(Killed):
         if not fails_alike() and (found := _bisect(data, fails_alike)):
             start, end = found
             line = lines_before(split, reading) + int(np.count_nonzero(data[:end] == NEWLINE))
-            return Culprit(
-                split.file.path,
-                line,
-                data[start : min(end - 1, start + 500)].tobytes().decode(errors="surrogateescape"),
-            )
+            text = data[start : min(end - 1, start + 500)].tobytes()
+            return Culprit(split.file.path, line, text.decode(errors="surrogateescape"))
     return None
 
 
@@ -99,33 +105,60 @@ def _bisect(data: Bytes, fails: Callable[..., bool]) -> tuple[int, int] | None:
     return None
 
 
-def _rerun(
-    evidence: Evidence, context: Context, pieces: tuple[Bytes, ...], must_stop: Callable[[], bool]
-) -> Failure | None:
-    attempt = evidence.launch.attempt.again()
-    is_over = threading.Event()
-
-    def watch() -> None:
-        while not is_over.is_set() and not must_stop():
-            is_over.wait(0.05)
-        attempt.stop(Killed())
-
-    def stdin(_: Attempt) -> list[Chunk]:
-        return list(map(Chunk, pieces))
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        with context.launch(attempt) as launch, context.pipe(launch, evidence.program, stdin, WHOLE_LINE) as printed:
-            for _ in printed:
-                pass
-    except AttemptFailed as failed:
-        return replace(failed.failure, stderr=attempt.stderr_tail.decode(errors="replace"))
-    finally:
-        is_over.set()
-        context.staging.discard(attempt.id)
-    return None
-
-
 def _symptom(failure: Failure) -> tuple[int, list[str]]:
     """The exit code and the kind of exception, whose message may quote the record."""
     return failure.exit_code, re.findall(r"^([\w.]+(?:Error|Exception|Iteration))\b", failure.stderr, re.MULTILINE)[-1:]
+
+
+LARGEST_INPUT = GIB
+
+
+def save_input(chunks: Iterable[Bytes], path: Path) -> bool:
+    """Says whether it was small enough to keep."""
+    with path.open("wb") as file:
+        for chunk in chunks:
+            file.write(chunk.data)
+            if file.tell() > LARGEST_INPUT:
+                return False
+    return True
+
+
+def write_replay(folder: Path, program: Program, launch: Launch, cache: Cache) -> str:
+    """Complete a folder that holds `stdin`, and return the command."""
+    for name in ("task", "tmp"):
+        (folder / name).mkdir()
+    if cache.folder.exists():
+        shutil.copytree(cache.folder, folder / "files", symlinks=True)
+
+    def moved(text: str) -> str:
+        return text.replace(str(cache.folder), str(folder / "files"))
+
+    for name, copy in cache.links.items():
+        (folder / "task" / name).parent.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(folder / "task" / name):
+            os.symlink(moved(copy), folder / "task" / name)
+    # The caller's own variables, which may hold secrets, are inherited again rather than written down.
+    variables = {name: value for name, value in launch.environment.items() if os.environ.get(name) != value}
+    del variables[reaper.MARKER]
+    variables["TMPDIR"] = str(folder / "tmp")
+    for name in ("mapreduce_task_output_dir", "mapred_work_output_dir"):
+        variables[name] = f"file:{folder}/output"
+    command = [os.path.join(".", moved(program.argv[0])), *map(moved, program.argv[1:])]
+    lines = [
+        "# Runs the attempt again, with your files as they are now. Arguments replace the command.",
+        *(
+            f"cp -RLf {shlex.join([_contents(original), moved(copy)])} 2>/dev/null && "
+            f"chmod -R a+rx {shlex.quote(moved(copy))}"
+            for copy, original in cache.originals.items()
+        ),
+        f"cd {shlex.quote(launch.folder if cache.in_place else str(folder / 'task'))} || exit",
+        f"[ $# -gt 0 ] || set -- {shlex.join(command)}",
+        " \\\n  ".join(["exec env", *(shlex.quote(f"{name}={value}") for name, value in variables.items())])
+        + f' \\\n  "$@" < {shlex.quote(str(folder / "stdin"))}',
+    ]
+    (folder / "replay.sh").write_bytes(os.fsencode("\n".join(lines) + "\n"))
+    return shlex.join(["sh", str(folder / "replay.sh")])
+
+
+def _contents(path: str) -> str:
+    return f"{path}/." if os.path.isdir(path) else path

@@ -11,9 +11,9 @@ from typing import Generic, NamedTuple, TypeVar
 from sortedcontainers import SortedList
 
 from streamkit.errors import DataError
-from streamkit.job.conf import Conf
-from streamkit.job.events import Failure, JobFailed, Kind, Outcome
-from streamkit.local.attempt import Attempt, AttemptFailed, Killed, Task
+from streamkit.events import Failure, JobFailed, Kind, Outcome
+from streamkit.hadoop.conf import Conf
+from streamkit.process.attempt import Attempt, AttemptFailed, Killed, Task
 
 T = TypeVar("T")
 

@@ -5,27 +5,24 @@ in pieces that begin where the splits do. A mapper that skips a header, reads re
 whole file then fails, or prints other records.
 """
 
-import threading
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import accumulate, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
-from streamkit.formats.reading import Reading
+from streamkit.columns.strings import as_bytes
+from streamkit.engine.plan import Plan
+from streamkit.events import Failure, JobFailed, Listener
 from streamkit.formats.splits import Split
-from streamkit.job import classes
-from streamkit.job.counters import Key
-from streamkit.job.events import Failure, JobFailed, Listener
-from streamkit.job.streaming import DELIMITER, StreamingJob
-from streamkit.local.attempt import Attempt, AttemptFailed, Task
-from streamkit.local.context import Context
+from streamkit.hadoop import classes
+from streamkit.hadoop.counters import Key
+from streamkit.hadoop.streaming import StreamingJob
 from streamkit.local.resources import Resources
 from streamkit.local.scheduler import Policy, Scheduler
-from streamkit.local.step import prepared_step
-from streamkit.shuffle.batch import WHOLE_LINE
-from streamkit.shuffle.lines import Chunk
-from streamkit.shuffle.strings import as_bytes
+from streamkit.local.step import LocalStep
+from streamkit.process.attempt import Attempt, AttemptFailed, Task
 from streamkit.units import KIB, MIB
 
 _WINDOW = 8 * KIB
@@ -42,14 +39,12 @@ class _Printed(NamedTuple):
     counters: Counter[Key]
 
 
-def may_cut(job: StreamingJob, resources: Resources) -> bool:
+def may_cut(job: StreamingJob, resources: Resources, job_folder: Path) -> bool:
     """Say whether the mapper succeeds on every file's sample, and prints the same whole as in pieces."""
-    with prepared_step(job, resources, Listener()) as (context, job_id, splits):
-        context = replace(context, keeps_logs=False)
-        samples = [_sample(context, of_one_file) for of_one_file in _by_file(splits) if len(of_one_file) > 1]
-        runs = [run for pieces in samples for run in (_joined(pieces), *pieces)]
+    with LocalStep("trial", job, resources, Listener(), job_folder) as step:
+        samples = [_sample(step.plan, of_one_file) for of_one_file in _by_file(step.splits) if len(of_one_file) > 1]
         try:
-            printed = iter(_run_mapper(context, job_id, runs, resources))
+            printed = iter(_run_mapper(step, [run for pieces in samples for run in (_joined(pieces), *pieces)]))
         except JobFailed:
             return False
     return all(_agree(next(printed), [next(printed) for _ in pieces], bool(job.reducers)) for pieces in samples)
@@ -80,16 +75,12 @@ def _joined(pieces: list[_Piece]) -> _Piece:
     return _Piece(Split(file, 0, file.size), b"".join(piece.text for piece in pieces))
 
 
-def _sample(context: Context, splits: list[Split]) -> list[_Piece]:
-    conf = context.job.conf
-    reading = Reading(conf, context.settings.max_record)
-
+def _sample(plan: Plan, splits: list[Split]) -> list[_Piece]:
     def stdin_of(split: Split) -> bytes:
-        chunks = (context.plan.mapper_stdin(some) for some in context.plan.input.read(split, reading) if some.size)
-        return b"".join(chunk.data.tobytes() for chunk in chunks)
+        return b"".join(plan.mapper_stdin(some).tobytes() for some in plan.input.read(split, plan.reading) if some.size)
 
     ends = [_ends(split, stdin_of) for split in splits]
-    if DELIMITER in conf or conf.get("mapred.input.format.class") == classes.STREAM_INPUT:  # records hold line breaks
+    if plan.job.conf.record_delimiter or plan.job.input_format == classes.STREAM_INPUT:  # Records hold line breaks.
         return [_Piece(split, head + tail) for split, (head, tail) in zip(splits, ends, strict=True)]
     pieces = [_Piece(split, _trimmed(*both)) for split, both in zip(splits, ends, strict=True)]
     # The last piece comes twice, which shows a mapper that drops the lines that it has seen before.
@@ -135,29 +126,21 @@ def _with_more_cuts(pieces: list[_Piece]) -> Iterator[_Piece]:
             yield _Piece(split._replace(start=split.start + start), text[start:end])
 
 
-def _run_mapper(context: Context, job_id: str, pieces: list[_Piece], resources: Resources) -> list[_Printed]:
-    assert context.job.mapper
-    program = context.cache.program("mapper", context.job.mapper)
-
-    def stdin(attempt: Attempt) -> list[Chunk]:
-        return [Chunk(as_bytes(pieces[attempt.task.number].text))]
+def _run_mapper(step: LocalStep, pieces: list[_Piece]) -> list[_Printed]:
+    launcher = step.launcher.quiet()
+    program = launcher.cache.program("mapper", step.job.commands["mapper"])
 
     def work(attempt: Attempt) -> _Printed:
         # A mapper that is waiting for the rest of its file may loop, and print, for ever.
-        too_much, records = AttemptFailed(Failure("timeout", "mapper", program.command)), bytearray()
-        timer = threading.Timer(_MOST_SECONDS, attempt.stop, [too_much])
-        timer.start()
-        try:
-            with context.launch(attempt) as launch, context.pipe(launch, program, stdin, WHOLE_LINE) as batches:
-                for batch in batches:
-                    records += batch.lines.data.data
-                    if len(records) > _MOST_PRINTED:
-                        raise too_much
-        finally:
-            timer.cancel()
+        def is_too_much() -> bool:
+            return time.monotonic() - attempt.started > _MOST_SECONDS or len(records) > _MOST_PRINTED
+
+        records, stdin = bytearray(), as_bytes(pieces[attempt.task.number].text)
+        with attempt.stopped_when(is_too_much, AttemptFailed(Failure("timeout", "mapper", program.command))):
+            launcher.run_on(attempt, program, [stdin], lambda block: records.extend(block.data))
         return _Printed(bytes(records), Counter(attempt.counters.of_scripts()))
 
     tasks = [Task("map", number, len(piece.text), piece.split) for number, piece in enumerate(pieces)]
-    policy = Policy.read(context.job.conf, "map")._replace(attempts=1, tolerated_percent=0, speculate=False)
-    printed = Scheduler(job_id, tasks, policy, resources.workers, work, lambda *_: None, lambda _: None).run()
+    policy = Policy.read(step.job.conf, "map")._replace(attempts=1, tolerated_percent=0, speculate=False)
+    printed = Scheduler(step.id, tasks, policy, step.resources.workers, work, lambda *_: None, lambda _: None).run()
     return [printed[task.number] for task in tasks]

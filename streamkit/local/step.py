@@ -1,198 +1,199 @@
-"""One Hadoop Streaming job, from its input patterns to its output folder."""
+"""One Hadoop Streaming job on this machine, from its input patterns to its output folder."""
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple, Self, TypeVar
 
-from streamkit.errors import DataError
-from streamkit.formats.codecs import is_splittable
-from streamkit.formats.listing import list_inputs
+from streamkit.columns.strings import Ints
+from streamkit.diagnose.command_line import warn_of_job
+from streamkit.diagnose.failures import diagnose
+from streamkit.diagnose.inputs import inspect_contents, inspect_sizes
+from streamkit.diagnose.observations import observer
+from streamkit.engine.plan import make_plan
+from streamkit.engine.tasks import MapOutput, MapTask, PartWriter, ReduceTask, partitions_of
+from streamkit.events import Failure, JobFailed, Kind, Listener, Outcome, Phase, StepResult
+from streamkit.formats.codecs.table import is_splittable
 from streamkit.formats.splits import Split, in_map_order
-from streamkit.formats.traps import input_traps
-from streamkit.job import counters as names
-from streamkit.job.events import Failure, JobFailed, Kind, Listener, Outcome, Phase, StepResult
-from streamkit.job.streaming import StreamingJob
-from streamkit.job.traps import traps_of
-from streamkit.local.attempt import Attempt, Task
-from streamkit.local.cache import Cache
-from streamkit.local.commit import Staging
-from streamkit.local.context import Context
-from streamkit.local.environment import Environment
-from streamkit.local.liberties import Liberties
-from streamkit.local.map_task import MapOutput, MapTask
-from streamkit.local.plan import Plan
-from streamkit.local.reaper import remove_tree
-from streamkit.local.reduce_task import ReduceTask
-from streamkit.local.resources import Resources
+from streamkit.hadoop import counters as names
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.streaming import StreamingJob
+from streamkit.local.resources import Resources, refuse_report_over
 from streamkit.local.scheduler import Policy, Scheduler
-from streamkit.local.settings import refuse_report_over
-from streamkit.local.stderr import CounterLimits
-from streamkit.shuffle.collect import Partition, Shuffled, concatenate
-from streamkit.shuffle.order import EXPONENT
+from streamkit.process.attempt import Attempt, Task
+from streamkit.process.cache import Cache
+from streamkit.process.environment import Environment
+from streamkit.process.launcher import Launcher
+from streamkit.process.pipes import pipe_size
+from streamkit.process.stderr import refuse_too_many_counters
+from streamkit.reaper import remove_tree
+from streamkit.storage.destination import Destination, Staging, needed_here
+from streamkit.storage.files import InputFile
+from streamkit.storage.local import LocalFiles, list_inputs
+from streamkit.units import MIB
 
 T = TypeVar("T")
 
 _IDLE_SECONDS = 10
-_WORTH_RELEASING = 16 << 20
-_USUAL = Liberties()
+_WORTH_RELEASING = 16 * MIB
+
+
+class Liberties(NamedTuple):
+    """Choices that Hadoop may make in any way. `check` varies them, and they enter the runner in `LocalStep` alone."""
+
+    splits: Callable[[list[InputFile]], list[Split]] | None = None  # in map order
+    environment: Mapping[str, str] | None = None  # in place of the caller's
+    emission_order: Callable[[int], Ints] | None = None  # of that many records or maps; the shuffle reverses it
+    combiner_runs: int = 1
+    spare_reducers: int = 0  # how many of the job's reducers get no key
 
 
 def run_step(
-    name: str, job: StreamingJob, resources: Resources, listener: Listener, liberties: Liberties = _USUAL
+    name: str, job: StreamingJob, resources: Resources, listener: Listener, job_folder: Path | None = None
 ) -> StepResult:
-    started = time.monotonic()
-    with prepared_step(job, resources, listener, liberties) as (context, job_id, splits):
-        step = _Step(StepResult(name), job_id, context, resources)
-        for link in context.cache.fill(os.getcwd()) if context.cache.in_place else ():
-            resources.scratch.note("link", link)
-        listener.step_started(step.result)
-        step.run([Task("map", number, split.size, split) for number, split in enumerate(splits)])
-        context.staging.publish(job.conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", True))
-    step.result.seconds = time.monotonic() - started
-    return step.result
+    """Run a localized job, and find out all that can be told about a failure."""
+    with LocalStep(name, job, resources, listener, job_folder) as step:
+        try:
+            return step.run()
+        except JobFailed as error:
+            from streamkit.local.postmortem import examine
+
+            examine(error.failure, step)
+            raise
 
 
-@contextmanager
-def prepared_step(
-    job: StreamingJob, resources: Resources, listener: Listener, liberties: Liberties = _USUAL
-) -> Iterator[tuple[Context, str, list[Split]]]:
-    """Give all that a step's tasks need, its job id and its splits."""
+class LocalStep:
+    """A localized job, ready to run while its `with` block lasts. `job_folder` is given if it is a step of one."""
 
-    def warn_of_keys(text: str, topic: str) -> None:
-        if topic == EXPONENT and job.folder:
-            raise DataError(text)
-        listener.warning(text, topic)
-
-    plan = Plan.of(job, warn_of_keys)
-    job_id = resources.next_job_id()
-    with ExitStack() as cleanup:
-        staging = Staging(job, resources.scratch)
-        cleanup.callback(staging.close)
-        files = list_inputs(job.inputs, job.conf)
-        refuse_report_over(job.conf, [file.path for file in files] + [entry.path for entry in job.files])
-        splits = liberties.splits(files) if liberties.splits else in_map_order(plan.input.splits(files, job.conf))
-        for text, topic in traps_of(job):
-            listener.warning(text, topic)
-        for text, topic in input_traps(files, job.conf, resources.workers.count):
-            listener.warning(text, topic)
-        cache = Cache(job, resources.scratch.path / job_id, listener.warning)
-        cleanup.callback(remove_tree, str(cache.folder))
-        context = Context(
-            job,
-            plan,
-            resources.settings,
-            resources.scratch,
-            resources.budget,
-            cache,
-            Environment(job, job_id, len(splits), liberties.environment or os.environ),
-            staging,
-            listener,
-            CounterLimits.read(job.conf, bool(job.reducers)),
-            resources.logs,
-            liberties,
+    def __init__(
+        self,
+        name: str,
+        job: StreamingJob,
+        resources: Resources,
+        listener: Listener,
+        job_folder: Path | None,
+        liberties: Liberties | None = None,
+    ) -> None:
+        self.job, self.resources, self.listener, self.job_folder = job, resources, listener, job_folder
+        self.id = resources.next_job_id()
+        self._result, self._started = StepResult(name), time.monotonic()
+        self._liberties = liberties = liberties or Liberties()
+        plan = make_plan(job, resources.settings.max_record, observer(listener, refuses_loss=bool(job_folder)))
+        self.plan = plan._replace(
+            sorting=plan.sorting._replace(partitions=job.reducers - liberties.spare_reducers),
+            combiner_runs=liberties.combiner_runs,
+            emission_order=liberties.emission_order,
         )
-        yield context, job_id, splits
 
+    def __enter__(self) -> Self:
+        job, conf, scratch, settings = self.job, self.job.conf, self.resources.scratch, self.resources.settings
+        files, shipped = list_inputs(job.inputs, conf), [entry.path for entry in job.files + job.archives]
+        destination = Destination(
+            LocalFiles(conf), os.path.abspath(job.output), conf.overwrite, needed_here(shipped), files
+        )
+        refuse_report_over(conf, [file.path for file in files] + shipped)
+        choose_splits = self._liberties.splits or (lambda files: in_map_order(self.plan.input.splits(files, conf)))
+        self.splits = choose_splits(files)
+        warn_of_job(job, self.listener)
+        warn = observer(self.listener, refuses_loss=False)  # A job folder's own input has been judged already.
+        inspect_contents(files, conf, warn)
+        inspect_sizes(files, settings.workers, warn)
+        with ExitStack() as cleanup:
+            self.staging = cleanup.enter_context(closing(Staging(destination, scratch.remove_at_exit)))
+            cleanup.callback(remove_tree, str(scratch.path / self.id))
+            self.launcher = Launcher(
+                conf,
+                Cache(job, scratch.path / self.id, self.job_folder, warn),
+                Environment(job, self.id, len(self.splits), self._liberties.environment or os.environ),
+                scratch,
+                self.staging.attempt_folder,
+                pipe_size(settings.slots),
+                settings.max_record,
+                self.listener,
+                self.resources.logs.write,
+            )
+            self._cleanup = cleanup.pop_all()
+        return self
 
-class _Step:
-    def __init__(self, result: StepResult, job_id: str, context: Context, resources: Resources) -> None:
-        self.result = result
-        self.counters = result.counters
-        self._name = result.name
-        self._job_id = job_id
-        self._context = context
-        self._resources = resources
-        self._map, self._reduce = MapTask(context), ReduceTask(context)
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
 
-    def run(self, maps: list[Task]) -> None:
-        reducers = self._context.job.reducers
-        for key in _always_counted(bool(maps), bool(reducers)):
-            self.counters.add(key, 0)
-        started = time.monotonic()
-        outputs = self._run_phase("map", maps, self._map.run)
-        self._mention_idle_cores(maps, time.monotonic() - started)
-        if not reducers:
-            return
-        if self._context.budget.store.bytes_stored > _WORTH_RELEASING:
-            self._context.budget.release_unused()
-        by_number = [outputs[number] for number in sorted(outputs)]
-        partition = _partitions([by_number[n] for n in self._context.liberties.emission_order(len(by_number))])
-        merger = self._context.budget.merger(self._resources.workers.at_once(reducers))
+    def run(self) -> StepResult:
+        job, budget, counters, cache = self.job, self.resources.budget, self._result.counters, self.launcher.cache
+        parts = PartWriter(
+            self.plan, self.staging.create, budget.block_map(job.reducers or self.resources.workers.count)
+        )
+        map_task, reduce_task = (
+            MapTask(self.plan, self.launcher, budget, parts),
+            ReduceTask(self.plan, self.launcher, budget, parts),
+        )
+        for link in cache.fill(os.getcwd()) if cache.in_place else ():
+            self.resources.scratch.note("link", link)
+        self.listener.step_started(self._result)
+        of_maps = (*names.MAP_COUNTERS, names.BYTES_READ) if self.splits else ()
+        for key in (*of_maps, names.BYTES_WRITTEN, *(names.SHUFFLE_COUNTERS if job.reducers else ())):
+            counters.add(key, 0)  # Hadoop prints these even if they stay 0.
+
+        outputs = self._run_phase(
+            "map", [Task("map", n, split.size, split) for n, split in enumerate(self.splits)], map_task.run
+        )
+        self._mention_idle_cores()
+        if job.reducers:
+            self._reduce([outputs[number] for number in sorted(outputs)], reduce_task)
+            counters.add(names.SHUFFLE_BYTES, counters[names.MATERIALIZED_BYTES])
+        self.staging.publish(job.conf.marks_success)
+        self._result.seconds = time.monotonic() - self._started
+        return self._result
+
+    def _reduce(self, outputs: list[MapOutput], task: ReduceTask) -> None:
+        budget, reducers = self.resources.budget, self.job.reducers
+        if budget.store.bytes_stored > _WORTH_RELEASING:
+            budget.release_unused()
+        if self.plan.emission_order:
+            outputs = [outputs[number] for number in self.plan.emission_order(len(outputs))]
+        partition, merger = partitions_of(outputs), budget.merger(self.resources.workers.at_once(reducers))
         reduces = [Task("reduce", number, partition(number).size) for number in range(reducers)]
-        self._run_phase("reduce", reduces, lambda a: self._reduce.run(a, partition(a.task.number), merger))
-        self.counters.add(names.SHUFFLE_BYTES, self.counters[names.MATERIALIZED_BYTES])
+        self._run_phase("reduce", reduces, lambda attempt: task.run(attempt, partition(attempt.task.number), merger))
 
     def _run_phase(self, kind: Kind, tasks: list[Task], work: Callable[[Attempt], T]) -> dict[int, T]:
-        context = self._context
-        policy = Policy.read(context.job.conf, kind)
+        policy, name = Policy.read(self.job.conf, kind), self._result.name
         scheduler = Scheduler(
-            self._job_id, tasks, policy, self._resources.workers, work, self._ended, context.listener.attempt_failed
+            self.id, tasks, policy, self.resources.workers, work, self._ended, self.listener.attempt_failed
         )
-        phase = Phase(kind, len(tasks), sum(task.size for task in tasks), scheduler.bytes_done, lambda: context.status)
-        context.listener.phase_started(self._name, phase)
+        phase = Phase(
+            kind, len(tasks), sum(task.size for task in tasks), scheduler.bytes_done, lambda: self.launcher.status
+        )
+        self.listener.phase_started(name, phase)
         try:
             results = scheduler.run()
-        except JobFailed as error:
-            if (evidence := context.evidence.get(error.failure.attempt)) and not context.liberties.is_trial:
-                from streamkit.local.postmortem import examine
-
-                examine(error.failure, evidence, context, lambda: self._resources.workers.is_cancelled)
-            raise
         finally:
-            context.listener.phase_finished(self._name, phase)
+            self.listener.phase_finished(name, phase)
         if lost := scheduler.given_up:
-            context.listener.warning(
-                f"{len(lost)} of {len(tasks)} {kind} tasks failed and were tolerated, so the result lacks their "
-                f"records, such as those of {lost[0]}."
-            )
+            self.plan.observe("tolerated failures", failed=len(lost), tasks=len(tasks), phase=kind, task=lost[0])
         return results
 
     def _ended(self, attempt: Attempt, outcome: Outcome, failure: Failure | None) -> None:
-        kind, staging = attempt.task.kind, self._context.staging
-        self.counters.add((names.JOB, f"Launched {kind} tasks"), 1)
+        kind, counters = attempt.task.kind, self._result.counters
+        counters.add((names.JOB, f"Launched {kind} tasks"), 1)
         if outcome == "won":
-            staging.accept(attempt.id)
-            self.counters.add_all(attempt.counters)
-            self._context.counter_limits.check(self.counters)
+            self.staging.accept(attempt.id)
+            counters.add_all(attempt.counters)
+            refuse_too_many_counters(counters, self.job.conf)
         else:
-            staging.discard(attempt.id)
-            self.counters.add((names.JOB, f"{outcome.capitalize()} {kind} tasks"), 1)
-        self._context.logs.finish(attempt)
-        self.result.attempts.append(attempt.record(outcome, failure))
+            self.staging.discard(attempt.id)
+            counters.add((names.JOB, f"{outcome.capitalize()} {kind} tasks"), 1)
+        self.resources.logs.finish(attempt)
+        self._result.attempts.append(attempt.record(outcome, failure))
         if failure:
-            from streamkit.job.diagnosis import diagnose
-
             failure.attempt, failure.source, failure.log = attempt.id, str(attempt.task), attempt.log
-            failure.step = self._name if self._context.job.folder else ""
+            failure.step = self._result.name if self.job_folder else ""
             failure.stderr = attempt.stderr_tail.decode(errors="replace")
-            failure.advice = diagnose(failure, self._context.job.files, self._context.job.folder)
+            failure.advice = diagnose(failure, self.job.files, self.job_folder)
 
-    def _mention_idle_cores(self, maps: list[Task], seconds: float) -> None:
-        workers = self._resources.workers.count
-        can_split = any(task.split and is_splittable(task.split.file.path) for task in maps)
-        if (
-            len(maps) < workers
-            and seconds > _IDLE_SECONDS
-            and can_split
-            and "mapreduce.job.maps" not in self._context.job.conf
-        ):
-            self._context.listener.warning(
-                f"Only {len(maps)} of {workers} cores had a map to run: -D mapreduce.job.maps={workers} would use all."
-            )
-
-
-def _always_counted(has_maps: bool, has_reduces: bool) -> list[names.Key]:
-    of_maps = [*names.MAP_COUNTERS, names.BYTES_READ] * has_maps
-    return [*of_maps, names.BYTES_WRITTEN, *names.SHUFFLE_COUNTERS * has_reduces]
-
-
-def _partitions(outputs: list[MapOutput]) -> Callable[[int], Partition]:
-    """Among equal keys, a later map's records come first."""
-    shuffled = Shuffled([spill for output in outputs for spill in output.spills])
-    combined: dict[int, list[Partition]] = {}
-    for output in reversed(outputs):
-        for number, partition in output.combined.items():
-            combined.setdefault(number, []).append(partition)
-    return lambda number: concatenate([shuffled[number], *combined.get(number, [])])
+    def _mention_idle_cores(self) -> None:
+        maps, cores = len(self.splits), self.resources.workers.count
+        is_slow = maps < cores and time.monotonic() - self._started > _IDLE_SECONDS
+        if is_slow and Conf.maps not in self.job.conf and any(is_splittable(split.file.path) for split in self.splits):
+            self.plan.observe("idle cores", maps=maps, cores=cores)

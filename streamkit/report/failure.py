@@ -1,9 +1,12 @@
-"""A failed attempt in words."""
+"""A failed attempt, or any error that ends a run, in words."""
 
+import errno
 import signal
 import textwrap
 
-from streamkit.job.events import Failure
+from streamkit.diagnose.failures import advice_on_system_error
+from streamkit.events import Failure, JobFailed
+from streamkit.report.text import plural, printable
 
 _STDERR_LINES = 25
 _LONGEST_LINE = 500
@@ -43,3 +46,21 @@ def what_happened(failure: Failure) -> str:
         return f"was killed by {names.get(-failure.exit_code, f'signal {-failure.exit_code}')}"
     by_shell = f", as a shell reports {names[failure.exit_code - 128]}" if failure.exit_code - 128 in names else ""
     return f"exited with code {failure.exit_code}{by_shell}"
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, JobFailed):
+        described = describe(error.failure, 1) if error.stderr_was_shown else describe(error.failure)
+        message = f"The job failed after {plural(error.attempts, 'attempt')} at one task. {described}"
+    elif isinstance(error, MemoryError):
+        message = "The runner ran out of memory. Lower its budget, as in -D streamkit.memory=128M."
+    elif isinstance(error, RuntimeError) and "new thread" in str(error):
+        message = "The system allows no more threads. Raise `ulimit -u` or `ulimit -v`, or use fewer workers."
+    elif isinstance(error, OSError) and error.errno == errno.EBADF:
+        message = "Stdin or stdout is closed. Name an input file, and an output folder with -o."
+    elif isinstance(error, OSError) and error.strerror:
+        place = f": {error.filename}" if error.filename else ""
+        message = f"{error.strerror}{place}. {advice_on_system_error(error)}".rstrip()
+    else:
+        message = str(error)
+    return printable(message)

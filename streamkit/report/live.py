@@ -9,8 +9,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from streamkit.job.events import Phase
-from streamkit.report.plain import PlainReporter
+from streamkit.events import Phase
+from streamkit.report.terminal import PlainReporter
 from streamkit.report.text import plural, printable
 from streamkit.units import format_size
 

@@ -4,8 +4,8 @@ import html
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from streamkit.job import counters as names
-from streamkit.job.events import AttemptRecord, StepResult
+from streamkit.events import AttemptRecord, StepResult
+from streamkit.hadoop import counters as names
 from streamkit.report.failure import describe
 from streamkit.report.summary import skew_of
 from streamkit.report.text import plural, printable

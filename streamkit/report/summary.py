@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from streamkit.job import counters as names
-from streamkit.job.events import StepResult
-from streamkit.job.summary import StepSummary, Summary
-from streamkit.report.text import plural
+from streamkit.events import StepResult
+from streamkit.hadoop import counters as names
+from streamkit.report.text import plural, printable
 from streamkit.units import format_size
+from streamkit.workflow.driver import StepSummary, Summary
 
 
 def summary_text(summary: Summary) -> str:
@@ -16,6 +16,11 @@ def summary_text(summary: Summary) -> str:
     runs = [run for step in summary.steps for run in step.runs]
     lines += closing_remarks(runs)
     return "\n".join([*lines, f"Done in {summary.seconds:.1f} s" + (f": {summary.output}" if summary.output else "")])
+
+
+def streaming_text(result: StepResult, output: str) -> str:
+    """End as Hadoop's client does, with the counters."""
+    return printable("\n".join([*closing_remarks([result]), result.counters.block(), f"Output directory: {output}"]))
 
 
 def _step_lines(step: StepSummary) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""Bytes in, ordered bytes out, with no Python object for any record."""
+"""Partitioning, sorting and merging records within a memory budget."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from streamkit.shuffle.batch import MOST_LINES
+from streamkit.columns.records import MOST_LINES
 from streamkit.shuffle.merge import Merger
 from streamkit.shuffle.pipeline import BlockMap, map_behind
 from streamkit.shuffle.runs import Store
@@ -21,6 +21,7 @@ class Budget:
     def __init__(self, memory: int, workers: int, slots: int, folder: Path) -> None:
         self._working = min(memory // 2, slots * 192 * MIB)
         self._workers = workers
+        self.slots = slots  # the most tasks that run at once
         self.store = Store(folder, memory - self._working * 3 // 2)
         self.pool = ThreadPoolExecutor(workers, thread_name_prefix="sort")
         share = self._working // slots

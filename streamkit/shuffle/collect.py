@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamkit.shuffle.batch import Batch
+from streamkit.columns.records import Batch
+from streamkit.columns.strings import Flags, Ints, Spans, Strings, offsets_of, stack
 from streamkit.shuffle.order import Order
 from streamkit.shuffle.partition import Partitioner
 from streamkit.shuffle.runs import PAGE, Pieces, Run, Segment, Store, Stored
 from streamkit.shuffle.sort import Sorted, sort_keys
-from streamkit.shuffle.strings import Flags, Ints, Spans, Strings, offsets_of, stack
 
 
 class Sorting(NamedTuple):

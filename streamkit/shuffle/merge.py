@@ -15,11 +15,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from streamkit.columns.strings import Strings, column_values, int_column
 from streamkit.shuffle.collect import new_keys
 from streamkit.shuffle.pipeline import map_ahead
 from streamkit.shuffle.runs import PAGE, Pieces, Run, Segment, Store
 from streamkit.shuffle.sort import sort_keys
-from streamkit.shuffle.strings import Strings, column_values, int_column
 
 MOST_RUNS = 640  # every range touches every run, so more are first merged in groups
 _USUAL_RANGE = 12 << 20

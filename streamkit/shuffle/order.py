@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from streamkit.job.keyspec import KeySpec
-from streamkit.job.traps import MISSING_FIELD
-from streamkit.shuffle.batch import Batch
-from streamkit.shuffle.fields import KeyFields, Selection
-from streamkit.shuffle.strings import Flags, Ints, Spans, Strings, join
+from streamkit.columns.delimiters import KeyFields, Selection
+from streamkit.columns.records import Batch
+from streamkit.columns.strings import Flags, Ints, Spans, Strings, join
+from streamkit.events import Observe
+from streamkit.hadoop.keyspec import KeySpec
 
 # Makes a batch's sort keys. Where no order is given, the keys themselves are the sort keys.
 Order = Callable[[Batch], Strings]
 
-EXPONENT = "exponent"  # the topic of a warning
 
 _DIGITS = "0123456789"
 _MISSING, _END, _ESCAPE = 0, 1, 2
@@ -22,12 +21,12 @@ _LONGEST_SHORT = 125  # integer digits that one header byte can count
 
 
 class KeyFieldOrder:
-    """KeyFieldBasedComparator's order. `warn` hears of keys on which Hadoop's order is unreliable."""
+    """KeyFieldBasedComparator's order. `observe` hears of keys on which Hadoop's order is unreliable."""
 
-    def __init__(self, specs: Sequence[KeySpec], separator: bytes, warn: Callable[[str, str], None]) -> None:
+    def __init__(self, specs: Sequence[KeySpec], separator: bytes, observe: Observe) -> None:
         self._specs = specs
         self._separator = separator
-        self._warn = warn
+        self._observe = observe
 
     def __call__(self, batch: Batch) -> Strings:
         fields = KeyFields(batch.lines, batch.key_lengths, self._separator)
@@ -36,25 +35,12 @@ class KeyFieldOrder:
 
     def _encode(self, spec: KeySpec, selection: Selection) -> Strings:
         if selection.missing.any():
-            self._warn(
-                f"Some keys have no field {spec.first_field} to sort by. Here they come first, or last "
-                "under r, but Hadoop's order is unreliable there: print that field in every key.",
-                MISSING_FIELD,
-            )
+            self._observe("missing sort field", field=spec.first_field)
         if spec.numeric:
             column, odd = encode_numbers(selection, self._separator[0])
-            if odd and (number := _with_exponent(selection.spans)):
-                self._warn(
-                    f"Field {spec.first_field} is sorted as a number, but Hadoop reads no exponent, so {number} would "
-                    'be out of order. Print plain decimals, as "%.12f" does.',
-                    EXPONENT,
-                )
-            elif odd:
-                self._warn(
-                    f"Field {spec.first_field} is sorted as a number but is not always a plain decimal. Here "
-                    "its leading number counts, but Hadoop's order is unreliable there: print numbers like -12.5.",
-                    "odd number",
-                )
+            if odd:
+                number = _with_exponent(selection.spans)
+                self._observe("exponent" if number else "odd number", field=spec.first_field, number=number)
         else:
             column = _encode_text(selection)
         return Strings(~column.data, column.offsets) if spec.reverse else column

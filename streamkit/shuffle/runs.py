@@ -20,8 +20,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamkit.columns.records import Batch
+from streamkit.columns.strings import Bytes, Ints, Spans, Strings
+from streamkit.columns.writables import Types
 from streamkit.errors import DataError, naming
-from streamkit.shuffle.strings import Bytes, Ints, Spans, Strings
 
 PAGE = 16 << 10  # runs are read in multiples of about this, and no piece of many records is longer
 PIECE_COST = 32  # what a piece weighs beyond its bytes, for the index arrays that sorting it needs
@@ -44,6 +46,10 @@ class Pieces(NamedTuple):
     def weight(self) -> int:
         sort_bytes = len(self.sort_keys.data) if self.sort_keys else 0
         return len(self.lines.data) + sort_bytes + PIECE_COST * self.lines.size
+
+    def batch(self, separator: bytes, types: Types) -> Batch:
+        """Return the pieces as a batch's rows. A row is one record only if the sort did not coalesce them."""
+        return Batch(self.lines, self.key_lengths, separator, types=types)
 
 
 class Store:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamkit.shuffle.strings import Bytes, Flags, Ints, Spans, windows
+from streamkit.columns.strings import Bytes, Flags, Ints, Spans, windows
 
 Words = NDArray[np.uint64]
 

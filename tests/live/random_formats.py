@@ -2,7 +2,7 @@
 
 import random
 
-from streamkit.job import classes
+from streamkit.hadoop import classes
 from tests.containers import AVRO_SCHEMA, IO, SAMPLES, avro_file, avro_row, sequence_file, text
 from tests.live.random_avro import schema_and_rows
 

@@ -11,7 +11,7 @@ import random
 
 import pytest
 
-from streamkit.job import classes
+from streamkit.hadoop import classes
 from tests.cases import observe
 from tests.live.random_formats import random_format_case
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from streamkit.job import classes
+from streamkit.hadoop import classes
 from tests.containers import IO, SAMPLES, sequence_file
 from tests.support import parts, shell, streaming, streamkit, write
 

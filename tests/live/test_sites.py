@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from streamkit.cluster.site import write_site
+from streamkit.hadoop.conf_file import write_file
 from tests.support import ROOT, parts, shell, streamkit, write
 
 HOMES = {"2": ROOT / "build" / "hadoop-2", "3": ROOT / "build" / "hadoop"}
@@ -52,8 +52,8 @@ def test_a_quiet_site_with_other_defaults_gives_what_run_gives(version, odd_fold
         "stream.map.output.field.separator": "1",
         "stream.stderr.reporter.prefix": "other:",
     }
-    write_site(Path("conf/core-site.xml"), {})
-    write_site(Path("conf/mapred-site.xml"), defaults)
+    write_file(Path("conf/core-site.xml"), {})
+    write_file(Path("conf/mapred-site.xml"), defaults)
     streamkit("run", odd_folders, "in é", "-o", "run")
     monkeypatch.setenv("HADOOP_CONF_DIR", os.path.abspath("conf"))
     monkeypatch.setenv("LC_ALL", "C")

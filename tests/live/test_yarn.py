@@ -4,14 +4,13 @@ import os
 import re
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 
 from streamkit.cluster.client import Client
-from streamkit.cluster.files import ClusterFiles
 from streamkit.cluster.temporary import NoNamespaces, temporary_cluster
-from streamkit.job.conf import Conf
-from streamkit.local.files import LocalFiles
+from streamkit.storage.hadoop_fs import HadoopFiles
 from tests.live.conftest import Cluster
 from tests.support import FIXTURES, assert_same_records, parts, shell, streamkit, write
 
@@ -37,7 +36,7 @@ def test_wordcount_on_the_clusters_paths(cluster):
 
 
 def test_files_on_hdfs(cluster):
-    files = ClusterFiles(cluster.client, LocalFiles(Conf()), recursive=True)
+    files = HadoopFiles(partial(cluster.client.call, "hadoop", "fs"), recursive=True)
     files.write("/files/a é/state", b"\xff\n")
     assert (files.read("/files/a é/state"), files.read("/files/none")) == (b"\xff\n", None)
     assert [entry[:3] for entry in files.entries_in("/files/a é")] == [("state", True, 2)]

@@ -1,0 +1,262 @@
+"""The commands that take a job folder: `new`, `run`, `check`, `submit` and `jobs`."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from streamkit.check.findings import LIBERTIES
+from streamkit.errors import LaunchError
+from streamkit.tuning import tune_this_process
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _definitions(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    for value in values:
+        if not value.partition("=")[0] or "=" not in value:
+            raise click.BadParameter(f"write NAME=VALUE, not {value!r}.")
+    return dict(value.split("=", 1) for value in values)
+
+
+def _complete_job(context: click.Context, argument: click.Parameter, typed: str) -> list[CompletionItem]:
+    from streamkit.job.folder import bundled_jobs
+
+    bundled = [CompletionItem(name) for name in bundled_jobs() if typed and name.startswith(typed)]
+    return bundled or [CompletionItem(typed, type="dir")]
+
+
+PATH = click.Path(readable=False)  # for the shell's completion; the commands do their own checking
+job_argument: Decorator = click.argument("job", shell_complete=_complete_job)
+inputs_argument: Decorator = click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
+reducers_option: Decorator = click.option(
+    "-r", "--reducers", type=click.IntRange(min=0), metavar="N", help="The number of reducers; 0 is map-only."
+)
+define_option: Decorator = click.option(
+    "-D",
+    "properties",
+    multiple=True,
+    callback=_definitions,
+    metavar="NAME=VALUE",
+    help="Set one of the job's variables, or a Hadoop property.",
+)
+dry_run_option: Decorator = click.option("--dry-run", is_flag=True, help="Print each step's command line and stop.")
+overwrite_option: Decorator = click.option(
+    "--overwrite", is_flag=True, help="Replace an earlier job's output, once this one has succeeded."
+)
+resume_option: Decorator = click.option(
+    "--resume", is_flag=True, help="Go on from the steps that a failed run finished."
+)
+json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+verbose_option: Decorator = click.option("-v", "--verbose", is_flag=True, help="Show the scripts' stderr as they run.")
+
+
+def print_commands(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(os.fsencode(line))
+
+
+@click.command(short_help="Write a working job to start from.")
+@click.argument("name", type=click.Path(path_type=Path))
+def new(name: Path) -> None:
+    """Write a working job, with sample input and a test, into the new folder NAME.
+
+    \b
+    Example:
+      streamkit new myjob
+    """
+    from streamkit.job.folder import write_new_job
+
+    write_new_job(name)
+    folder = shlex.quote(str(name))
+    click.echo(f"Wrote {folder}. Try it:\n  streamkit run {folder} {folder}/sample.txt\n  pytest {folder}")
+
+
+@click.command(short_help="Run a job folder on this machine.")
+@job_argument
+@inputs_argument
+@click.option("-o", "--output", type=PATH, metavar="FOLDER", help="Where the parts go.  [default: stdout]")
+@reducers_option
+@define_option
+@click.option(
+    "-j", "--workers", type=click.IntRange(min=1), metavar="N", help="Tasks to run at once.  [default: all cores]"
+)
+@click.option("--memory", metavar="SIZE", help="The sort's budget, such as 2G.  [default: a quarter of all]")
+@click.option("--scratch", metavar="FOLDER", help="Where to work.  [default: $TMPDIR]")
+@overwrite_option
+@resume_option
+@click.option("--report", type=PATH, metavar="FILE", help="Write an HTML page about the run.")
+@click.option("--no-bisect", "bisect", flag_value="false", help="Do not rerun a failed mapper to find the record.")
+@dry_run_option
+@json_option
+@verbose_option
+def run(
+    job: str,
+    inputs: tuple[str, ...],
+    output: str | None,
+    reducers: int | None,
+    properties: dict[str, str],
+    overwrite: bool,
+    resume: bool,
+    dry_run: bool,
+    as_json: bool,
+    verbose: bool,
+    **settings: str | int | None,
+) -> None:
+    """Run a job on this machine.
+
+    JOB is a folder with a mapper.* or a job.toml, or the name of a bundled job. An INPUT is a file, a folder,
+    a glob, or - for stdin.
+
+    \b
+    Examples:
+      streamkit run wordcount books/ -o counts -r 2
+      cat access.log | streamkit run grep - -D PATTERN=404 | head
+    """
+    tune_this_process()
+    from streamkit.job.folder import load_job
+    from streamkit.job.model import Options
+    from streamkit.local.backend import commands_for, run_job
+    from streamkit.report.terminal import reporting
+
+    loaded = load_job(job)
+    output = None if output == "-" else output
+    if output is None and (resume or overwrite):
+        raise click.UsageError("--resume and --overwrite need -o.")
+    properties |= {f"streamkit.{name}": str(value) for name, value in settings.items() if value}
+    options = Options(reducers, properties, overwrite, resume)
+    if dry_run:
+        print_commands(commands_for(loaded, inputs, output or "output", options))
+        return
+    with (
+        reporting(loaded.name, verbose, properties.get("streamkit.report")) as reporter,
+        open(sys.stdout.fileno(), "wb", closefd=False) as stdout,
+    ):
+        summary = run_job(loaded, inputs, stdout.write if output is None else output, options, reporter)
+    reporter.summarise(summary, as_json)
+
+
+class JobOrArguments(click.Command):
+    """A Hadoop Streaming argument list, known by its -input, is kept from click's parser."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not {"-input", "--input"} & set(args):
+            return super().parse_args(ctx, args)
+        own: list[str] = []
+        hadoops: list[str] = []
+        words = iter(args)
+        for word in words:
+            if word.partition("=")[0] in ("--json", "--seed", "--only"):
+                own += [word, next(words, "")] if word in ("--seed", "--only") else [word]
+            elif hadoops or word not in ("--", "streaming", "mapred"):
+                hadoops.append(word)
+        return super().parse_args(ctx, [*own, "--", "", *hadoops])  # with an empty JOB
+
+
+@click.command(cls=JobOrArguments, short_help="Find the bugs that only a cluster would show.")
+@job_argument
+@inputs_argument
+@define_option
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Chooses the sample and the shuffling."
+)
+@click.option("--only", multiple=True, type=click.Choice(list(LIBERTIES)), help="Try only this liberty.")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+def check(
+    job: str, inputs: tuple[str, ...], properties: dict[str, str], seed: int, only: tuple[str, ...], as_json: bool
+) -> None:
+    """Find the bugs that only a cluster would show.
+
+    Runs the job on a sample of the input under each liberty that Hadoop may take, and compares the results.
+    Exits with 0 if they agree, 1 for findings and 2 for a mistake in the command.
+
+    \b
+    Examples:
+      streamkit check myjob data/
+      streamkit check -files m.py,r.py -input data -mapper m.py -reducer r.py
+    """
+    tune_this_process()
+    from streamkit.check.job import check_command_line, check_folder
+    from streamkit.job.folder import load_job
+    from streamkit.job.model import Options
+
+    try:
+        if job:
+            report = check_folder(load_job(job), inputs, Options(properties=properties), only, seed)
+        else:
+            report = check_command_line(inputs, only, seed)
+    except LaunchError as error:
+        error.exit_code = 2
+        raise
+    click.echo(json.dumps(report.as_json()) if as_json else str(report))
+    sys.exit(0 if report.sound else 1)
+
+
+@click.command(short_help="Run a job folder on a Hadoop cluster.")
+@job_argument
+@inputs_argument
+@click.option("-o", "--output", type=PATH, required=True, metavar="FOLDER", help="Where the parts go.")
+@reducers_option
+@define_option
+@click.option("--local-paths", is_flag=True, help="Upload the inputs from here, and download the result.")
+@overwrite_option
+@resume_option
+@click.option("--python", metavar="COMMAND", help="The nodes' interpreter for Python scripts.")
+@click.option("--archive", "archives", multiple=True, metavar="FILE[#NAME]", help="Unpack this in each task's folder.")
+@click.option("--libjars", multiple=True, metavar="JAR[,JAR...]", help="Add these to the class path, as for Avro.")
+@click.option("--allow-large", is_flag=True, help="Ship more than 100 MB of the job's files.")
+@click.option("--resource-manager", metavar="HOST:PORT", help="The YARN cluster.  [default: the client's]")
+@click.option("--fs", metavar="URI", help="The file system.  [default: the client's]")
+@click.option("--hadoop", metavar="PATH", help="The `hadoop` command, or its home.")
+@click.option("--streaming-jar", metavar="PATH", help="hadoop-streaming.jar, if it is in no usual place.")
+@click.option(
+    "--temporary-cluster",
+    type=click.IntRange(1, 16),
+    metavar="N",
+    help="Start HDFS and YARN here with N node managers, for this job alone. Implies --local-paths.",
+)
+@click.option("--keep", type=click.FloatRange(min=0), metavar="SECONDS", help="Keep the temporary cluster for a while.")
+@dry_run_option
+@json_option
+def submit(job: str, inputs: tuple[str, ...], output: str, as_json: bool, dry_run: bool, **given: Any) -> None:
+    """Run a job on Hadoop, through the client and the configuration that you already have.
+
+    Paths are the cluster's, unless --local-paths is given.
+
+    \b
+    Examples:
+      streamkit submit wordcount /data/books -o counts -r 8
+      streamkit submit wordcount books/ -o counts --temporary-cluster 2
+    """
+    tune_this_process()
+    from streamkit.cluster.submit import Submission
+    from streamkit.job.folder import load_job
+    from streamkit.report.terminal import reporting
+
+    with reporting(job, verbose=False, page=None, brief=False) as reporter:
+        submission = Submission(load_job(job), inputs, output, reporter, **given)
+        if dry_run:
+            print_commands(submission.commands())
+        else:
+            submission.run(lambda summary: reporter.summarise(summary, as_json))
+
+
+@click.command(short_help="List the bundled jobs.")
+@click.option("--paths", is_flag=True, help="Show each job's folder, to read or copy it.")
+def jobs(paths: bool) -> None:
+    """List the bundled jobs, which run by name from any folder.
+
+    \b
+    Example:
+      streamkit jobs --paths
+    """
+    from streamkit.job.folder import bundled_jobs, load_job
+
+    for name, folder in bundled_jobs().items():
+        click.echo(f"{name:16}{folder if paths else load_job(folder).description}")

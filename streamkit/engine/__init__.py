@@ -1,0 +1,1 @@
+"""What a map or a reduce does to records. It knows nothing of scheduling."""

@@ -1,0 +1,84 @@
+"""The built-in tasks by class name. A module is imported only when a job names it."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamkit.columns.java_text import as_java_strings
+from streamkit.columns.records import Batch, Pairs
+from streamkit.columns.strings import Spans, join
+from streamkit.columns.writables import LONG, TEXT, Types
+from streamkit.hadoop import classes
+from streamkit.hadoop.classes import LIB
+from streamkit.hadoop.conf import Conf
+
+Mapper = Callable[[Pairs], Pairs]
+
+
+class IsolatedMapper(NamedTuple):
+    """A mapper with a part that must run in a helper process."""
+
+    remote: Callable[[Any], Any]
+    map: Callable[[Callable[[Any], Any], Pairs], Pairs]  # given a way to call `remote`
+
+
+class Reducer(NamedTuple):
+    """Also serves as a combiner."""
+
+    reduce: Callable[[Iterator[Pairs]], Iterator[Pairs]]  # given the records in order
+    # For a combiner: fewer records that combine to the same, in any order. It may hold that many bytes.
+    condense: Callable[[Iterator[Batch], int], Iterator[Batch]] = lambda batches, room: batches
+
+
+MAPPERS = {
+    classes.IDENTITY_MAPPER: "registry.identity_mapper",
+    LIB + "InverseMapper": "registry.inverse_mapper",
+    LIB + "TokenCountMapper": "registry.token_count_mapper",
+    LIB + "RegexMapper": "regex.mapper",
+    LIB + "FieldSelectionMapReduce": "field_selection.mapper",
+}
+REDUCERS = {
+    classes.IDENTITY_REDUCER: "registry.identity_reducer",
+    LIB + "LongSumReducer": "long_sum.reducer",
+    LIB + "FieldSelectionMapReduce": "field_selection.reducer",
+    classes.AGGREGATE_REDUCER: "aggregate.reducer",
+    classes.AGGREGATE_COMBINER: "aggregate.combiner",
+}
+
+
+def built_in_mapper(name: str, conf: Conf) -> Mapper | IsolatedMapper:
+    mapper: Mapper | IsolatedMapper = classes.load("engine.builtin", classes.look_up(MAPPERS, name, "the mapper"))(conf)
+    return mapper
+
+
+def built_in_reducer(name: str, role: str, conf: Conf) -> Reducer:
+    reducer: Reducer = classes.load("engine.builtin", classes.look_up(REDUCERS, name, f"the {role}"))(conf)
+    return reducer
+
+
+def identity_mapper(conf: Conf) -> Mapper:
+    return lambda pairs: pairs
+
+
+def inverse_mapper(conf: Conf) -> Mapper:
+    return lambda pairs: Pairs(pairs.values, pairs.keys, Types(pairs.types.value, pairs.types.key))
+
+
+def token_count_mapper(conf: Conf) -> Mapper:
+    def tokens(pairs: Pairs) -> Pairs:
+        pairs.require("TokenCountMapper", value=TEXT)
+        data = as_java_strings(join(pairs.values, b"\n")).data
+        ends = np.flatnonzero((data == ord(" ")) | ((data - 9 <= 4) & (data != ord("\v"))))
+        lengths = np.diff(ends, prepend=-1) - 1
+        return each_once(Spans(data, ends - lengths, lengths).pick(np.flatnonzero(lengths)))
+
+    return tokens
+
+
+def each_once(keys: Spans) -> Pairs:
+    return Pairs(keys, Spans.repeated(b"1", keys.size), Types(TEXT, LONG))
+
+
+def identity_reducer(conf: Conf) -> Reducer:
+    return Reducer(lambda records: records)

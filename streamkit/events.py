@@ -1,0 +1,144 @@
+"""What a backend tells about a running job, and what it returns."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from streamkit.errors import StreamkitError
+from streamkit.hadoop.counters import Counters
+
+Kind = Literal["map", "reduce"]
+Outcome = Literal["won", "failed", "killed"]
+Reason = Literal["exit", "start", "unread", "timeout", "debugger", "other"]
+
+
+class Culprit(NamedTuple):
+    """The record that makes a mapper fail."""
+
+    path: str
+    line: int
+    text: str
+
+
+class HotKey(NamedTuple):
+    key: str
+    records: int
+    size: int
+
+
+@dataclass
+class Failure:
+    """Why one attempt failed."""
+
+    reason: Reason
+    role: str  # mapper, combiner or reducer
+    command: str
+    exit_code: int = 0  # negative for a signal
+    detail: str = ""
+    attempt: str = ""
+    source: str = ""  # the input file and byte range, or the partition
+    stderr: str = ""  # its end
+    log: str = ""  # where all of stderr is
+    step: str = ""
+    advice: str = ""
+    replay: str = ""  # a shell command
+    culprit: Culprit | None = None
+
+
+class JobFailed(StreamkitError):
+    def __init__(self, failure: Failure, attempts: int) -> None:
+        super().__init__(f"The {failure.role} `{failure.command}` failed.")
+        self.failure = failure
+        self.attempts = attempts
+        self.stderr_was_shown = False
+
+
+@dataclass
+class Phase:
+    """The maps or the reduces of one step. `done` may be called from any thread."""
+
+    kind: Kind
+    tasks: int
+    total: int
+    done: Callable[[], int]
+    status: Callable[[], str]  # the latest that a script reported
+    in_bytes: bool = True  # or else in percent
+
+
+class AttemptRecord(NamedTuple):
+    id: str
+    kind: Kind
+    number: int  # of its task
+    worker: int
+    started: float
+    ended: float
+    outcome: Outcome
+    size: int  # bytes of input
+    counters: Counters
+    hot_keys: list[HotKey]
+    log: str
+    failure: Failure | None
+
+
+@dataclass
+class StepResult:
+    """Filled in as the step runs."""
+
+    name: str
+    seconds: float = 0
+    counters: Counters = field(default_factory=Counters)
+    attempts: list[AttemptRecord] = field(default_factory=list)  # known only on this machine
+    step: str = ""  # `name` without the round
+
+    @property
+    def reducers(self) -> list[AttemptRecord]:
+        won = (attempt for attempt in self.attempts if attempt.kind == "reduce" and attempt.outcome == "won")
+        return sorted(won, key=lambda attempt: attempt.number)
+
+
+class Listener:
+    """Hears of a job as it runs, from any thread. This one ignores everything."""
+
+    wants_hot_keys = False
+
+    def step_started(self, result: StepResult) -> None: ...
+
+    def attempt_failed(self, failure: Failure) -> None:
+        """The job goes on, for now."""
+
+    def note(self, text: str) -> None: ...
+
+    def phase_started(self, step: str, phase: Phase) -> None: ...
+
+    def phase_finished(self, step: str, phase: Phase) -> None: ...
+
+    def warning(self, text: str, topic: str = "") -> None:
+        """May be told many times. Warnings with one topic, or else one text, are the same warning."""
+
+    def stderr(self, attempt: str, text: str) -> None:
+        """Lines that a script wrote, other than counters and status."""
+
+    def status(self, attempt: str, text: str) -> None: ...
+
+    def output_follows(self) -> None:
+        """The job is over, and its result is about to be printed."""
+
+
+# Reports something that was seen in a job's data, as `observe(kind, **facts)`. diagnose/observations.py has the words.
+Observe = Callable[..., None]
+
+
+class WarningKeeper(Listener):
+    """Keeps the first warning of each topic."""
+
+    def __init__(self) -> None:
+        self.warnings: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def warning(self, text: str, topic: str = "") -> None:
+        with self._lock:
+            is_new = (topic or text) not in self.warnings
+            self.warnings.setdefault(topic or text, text)
+        if is_new:
+            self.note(f"warning: {text}")

@@ -1,0 +1,1 @@
+"""Hadoop's vocabulary: flags, properties, classes, counters, key specs, and `StreamingJob`."""

@@ -1,0 +1,62 @@
+"""Names of the Java classes that command lines mention, and looking them up in a table."""
+
+import re
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any, TypeVar
+
+from streamkit.errors import Unsupported, UsageError, closest
+
+T = TypeVar("T")
+
+HADOOP = "org.apache.hadoop."
+MAPRED = HADOOP + "mapred."
+LIB = MAPRED + "lib."
+
+TEXT_INPUT = MAPRED + "TextInputFormat"
+TEXT_OUTPUT = MAPRED + "TextOutputFormat"
+KEY_VALUE_INPUT = MAPRED + "KeyValueTextInputFormat"
+SEQUENCE_OUTPUT = MAPRED + "SequenceFileOutputFormat"
+COMBINE_INPUT = LIB + "CombineTextInputFormat"
+NULL_OUTPUT = LIB + "NullOutputFormat"
+MULTIPLE_TEXT_OUTPUT = LIB + "MultipleTextOutputFormat"
+AVRO_INPUT = "org.apache.avro.mapred.AvroAsTextInputFormat"
+AVRO_OUTPUT = "org.apache.avro.mapred.AvroTextOutputFormat"
+STREAMING = HADOOP + "streaming."
+STREAM_INPUT = STREAMING + "StreamInputFormat"
+XML_READER = STREAMING + "StreamXmlRecordReader"
+AGGREGATE_REDUCER = LIB + "aggregate.ValueAggregatorReducer"
+AGGREGATE_COMBINER = LIB + "aggregate.ValueAggregatorCombiner"
+TOTAL_ORDER_PARTITIONER = LIB + "TotalOrderPartitioner"
+CUT_POINTS = "_partition.lst"  # where TotalOrderPartitioner looks, in the task's folder
+N_LINES_INPUT = LIB + "NLineInputFormat"
+HASH_PARTITIONER = LIB + "HashPartitioner"
+KEY_FIELD_PARTITIONER = LIB + "KeyFieldBasedPartitioner"
+KEY_FIELD_COMPARATOR = LIB + "KeyFieldBasedComparator"
+KEY_FIELD_COMPARATORS = (KEY_FIELD_COMPARATOR, HADOOP + "mapreduce.lib.partition.KeyFieldBasedComparator")
+IDENTITY_MAPPER = LIB + "IdentityMapper"
+IDENTITY_REDUCER = LIB + "IdentityReducer"
+
+
+def is_class_name(command: str) -> bool:
+    """Whether a -mapper, -combiner or -reducer looks like a Java class rather than a program."""
+    return bool(re.fullmatch(r"([a-z_]\w*\.)+[A-Z][\w$]*[a-z][\w$]*", command)) and not command.endswith(".Rscript")
+
+
+def load(package: str, place: str) -> Any:
+    """What a table names as "module.name". The module is imported only now, when a job needs it."""
+    module, _, name = place.rpartition(".")
+    return getattr(import_module(f"streamkit.{package}.{module}"), name)
+
+
+def look_up(table: Mapping[str, T], name: str, what: str) -> T:
+    if name in table:
+        return table[name]
+    by_short_name = {known.rpartition(".")[2]: known for known in reversed(list(table))}
+    if meant := closest(name.rpartition(".")[2], by_short_name, likeness=0.92):
+        raise UsageError(f"Hadoop Streaming cannot use {name} as {what}. Did you mean {by_short_name[meant]}?")
+    raise Unsupported(f"The Java class {name}, as {what},")
+
+
+def is_script(command: str | None) -> bool:
+    return command is not None and not is_class_name(command)

@@ -1,0 +1,96 @@
+"""Cutting a `mapred streaming` argument list into flags and values, as its two parsers do."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Sequence
+
+from streamkit.errors import Unsupported, UsageError, did_you_mean
+
+FlagValues = defaultdict[str, list[str]]
+
+GENERIC = ("D", "conf", "fs", "jt", "files", "archives", "libjars", "tokenCacheFile")
+MANY_VALUES = ("input", "file", "cacheFile", "cacheArchive")
+ONE_VALUE = (
+    *("output", "mapper", "combiner", "reducer", "inputformat", "outputformat", "partitioner", "numReduceTasks"),
+    *("inputreader", "io", "mapdebug", "reducedebug", "dfs", "additionalconfspec", "cmdenv", "jobconf"),
+)
+NO_VALUE = ("lazyOutput", "verbose", "background", "debug", "help", "info")
+STREAMING = MANY_VALUES + ONE_VALUE + NO_VALUE
+
+GENERIC_FIRST = "Generic options such as {flag} must come before -input, -mapper and the other streaming options."
+
+
+def read_flags(arguments: Sequence[str]) -> FlagValues:
+    """Return every flag's values in order. A flag without a value has an empty string."""
+    words = deque(arguments)
+    if words and words[0] in ("dumptb", "loadtb"):
+        raise Unsupported(f"The typed-bytes tool {words[0]}")
+    if words and words[0] == "streamjob":
+        words.popleft()
+    flags: FlagValues = defaultdict(list)
+    while words and (generic := _generic(words[0])):
+        words.popleft()
+        name, value = generic
+        if value is None:
+            if not words or _generic(words[0]):
+                raise UsageError(f"-{name} needs a value.")
+            value = words.popleft()
+        flags[name].append(_unquoted(value))
+    if words and words[0] == "--":
+        words.popleft()
+    while words:
+        word = words.popleft()
+        if word == "--" and not words:
+            break
+        if not (flag := _streaming(word)):
+            raise _unexpected(word)
+        flags[flag] += [""] if flag in NO_VALUE else _take_values(flag, words)
+    return flags
+
+
+def misplaced_generic(word: str) -> str | None:
+    """The advice for a word that would have been a generic option had it come first."""
+    generic = _generic(word)
+    return GENERIC_FIRST.format(flag=f"-{generic[0]}") if generic else None
+
+
+def _generic(word: str) -> tuple[str, str | None] | None:
+    match = re.fullmatch(r"--?([^=]+)(?:=(.*))?", word, re.DOTALL)
+    if match and match[1] in GENERIC:
+        return match[1], match[2]
+    return ("D", word[2:]) if word.startswith("-D") else None
+
+
+def _streaming(word: str) -> str | None:
+    name = word.removeprefix("-").removeprefix("-")
+    return name if word.startswith("-") and name in STREAMING else None
+
+
+def _take_values(flag: str, words: deque[str]) -> list[str]:
+    values: list[str] = []
+    while words and not _streaming(words[0]) and (not values or flag in MANY_VALUES):
+        values.append(_unquoted(words.popleft()))
+    if not values:
+        raise UsageError(f"-{flag} needs a value.")
+    return values
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if re.fullmatch(r'"[^"]*"', value) else value
+
+
+def _unexpected(word: str) -> UsageError:
+    if advice := misplaced_generic(word):
+        return UsageError(advice)
+    if not word.startswith("-"):
+        return UsageError(f"Unexpected argument {word!r}. Quote a command that has arguments: -mapper 'python3 m.py'.")
+    flag, equals, _ = word.partition("=")
+    if equals and _streaming(flag):
+        return UsageError(f"Write a space after {flag}, not `=`.")
+    return UsageError(f"Unknown option {word}." + did_you_mean(flag, [f"-{name}" for name in GENERIC + STREAMING]))
+
+
+def split_command(command: str) -> list[str]:
+    """Cut a command into words as Hadoop does: no shell, and every quote ends the current word."""
+    matches = re.finditer(r"""'([^']*)'?|"([^"]*)"?|([^ '"]+)""", command)
+    return [word for match in matches if (word := match[1] or match[2] or match[3])]

@@ -1,0 +1,157 @@
+"""Copies of a job's shipped files, and the task folders that link to them as on YARN."""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from streamkit.errors import UsageError
+from streamkit.events import Observe
+from streamkit.hadoop.flags import split_command
+from streamkit.hadoop.streaming import Shipped, StreamingJob
+from streamkit.job.shipping import SNAPSHOT_FOLDER
+from streamkit.units import MIB
+
+_INTERPRETER = re.compile(
+    r"(python|pypy|perl|ruby|php|lua|tclsh)[\d.]*|(ba|da|z|k)?sh|[gmn]?awk|sed|node|nodejs|Rscript|julia|java|jq"
+)
+_READS_SCRIPT_AFTER_F = re.compile(r"[gmn]?awk|sed|jq")
+
+
+class Program(NamedTuple):
+    role: str  # mapper, combiner or reducer
+    command: str
+    argv: list[str]  # a relative argv[0] is in the task's folder, or nowhere
+
+
+class Cache:
+    """Each file is copied into a folder of its own, so the user's stays as it is."""
+
+    def __init__(self, job: StreamingJob, folder: Path, job_folder: Path | None, observe: Observe) -> None:
+        self.folder = folder
+        self._observe = observe
+        self.in_place = job.conf.is_local_mode
+        self.links: dict[str, str] = {}  # name in the task's folder -> copy
+        self.originals: dict[str, str] = {}  # copy -> what it was made from, unless that was unpacked
+        self.may_debug = False  # whether any script's source can open a debugger
+        self._copies = 0
+        self._job_folder = job_folder
+        for entry in job.archives:
+            self._add(entry, is_archive=True)
+        for entry in job.files:
+            self._add(entry, is_archive=False)
+
+    def program(self, role: str, command: str) -> Program:
+        argv = split_command(command)
+        if not argv:
+            raise UsageError(f"The {role} is an empty command.")
+        if "/" in argv[0] and _INTERPRETER.fullmatch(os.path.basename(argv[0])) and not self._is_shipped(argv[0]):
+            argv[0] = os.path.abspath(argv[0])  # such as .venv/bin/python, which works only where it is
+        for place in {0, _script_argument(argv)}:
+            argv[place] = self._provide(argv[place], role, to_execute=not place)
+        if not os.path.isabs(argv[0]) and not self._is_shipped(argv[0]):
+            argv[0] = os.path.abspath(found) if (found := shutil.which(argv[0])) else argv[0]
+        self.may_debug |= any(_can_debug(word) for word in argv)
+        return Program(role, command, argv)
+
+    def fill(self, task_folder: str) -> list[str]:
+        """Link the shipped files into a folder, where their names are free. Returns the links."""
+        made = []
+        for name, copy in self.links.items():
+            link = os.path.join(task_folder, name)
+            if "/" in name:
+                os.makedirs(os.path.dirname(link), exist_ok=True)
+            try:
+                os.symlink(copy, link)
+                made.append(link)
+            except FileExistsError:
+                pass
+        return made
+
+    def _is_shipped(self, path: str) -> bool:
+        relative = Path(os.path.normpath(path))
+        return any(str(name) in self.links for name in (relative, *relative.parents))
+
+    def _provide(self, path: str, role: str, to_execute: bool) -> str:
+        """Bring along a script that lies here but was not shipped. Returns the word to run it by."""
+        if os.path.isabs(path) or not os.path.isfile(path):
+            return path
+        if self.in_place:
+            # Hadoop would set the run bit on the user's file.
+            needs_copy = to_execute and not os.access(path, os.X_OK)
+            return self._copy(os.path.abspath(path)) if needs_copy else os.path.abspath(path) if to_execute else path
+        if self._is_shipped(path):
+            return path
+        name = os.path.normpath(path)
+        plain = os.path.basename(name)
+        rename = "" if name == plain else f", and call it as {plain}"
+        self._observe("unshipped script", role=role, path=path, rename=rename)
+        if name.startswith("../"):
+            return self._copy(os.path.abspath(path))
+        self._add(Shipped(os.path.abspath(path), name), is_archive=False)
+        return path
+
+    def _add(self, entry: Shipped, is_archive: bool) -> None:
+        if entry.name not in self.links:
+            copy = self.links[entry.name] = self._copy(entry.path, is_archive)
+            is_of_the_job = f"/{SNAPSHOT_FOLDER}/" in entry.path
+            if self._job_folder and copy in self.originals and is_of_the_job:
+                self.originals[copy] = str(self._job_folder / entry.name)
+
+    def _copy(self, path: str, is_archive: bool = False) -> str:
+        self._copies += 1
+        copy = self.folder / str(self._copies) / os.path.basename(path)
+        copy.parent.mkdir(parents=True)
+        if os.path.isdir(path):
+            shutil.copytree(
+                path, copy, copy_function=shutil.copyfile, ignore=self._scratch_in, ignore_dangling_symlinks=True
+            )
+            self.originals[str(copy)] = path
+        elif not (is_archive and _unpack(path, copy)):
+            shutil.copyfile(path, copy)
+            self.originals[str(copy)] = path
+        files = [os.path.join(folder, name) for folder, _, names in os.walk(copy) for name in names]
+        for file in files if copy.is_dir() else [str(copy)]:
+            if not os.path.islink(file):
+                os.chmod(file, 0o555)
+                if not is_archive and (file.endswith(".py") or file == str(copy)):
+                    self.may_debug |= _can_debug(file)
+        return str(copy)
+
+    def _scratch_in(self, folder: str, names: list[str]) -> list[str]:
+        """Keeps a copy from copying itself, should a shipped folder hold the scratch folder."""
+        return [name for name in names if name.startswith((".streamkit-", "streamkit-scratch-"))]
+
+
+def _can_debug(word: str) -> bool:
+    """Look in a command's word, or in the small file that it names."""
+    source = os.fsencode(word)
+    with suppress(OSError):
+        if os.path.isfile(word) and os.path.getsize(word) < MIB:
+            source = Path(word).read_bytes()
+    return bool(re.search(rb"breakpoint\b|set_trace\b|\bpdb\b", source))
+
+
+def _unpack(archive: str, folder: Path) -> bool:
+    from streamkit.process.archives import unpack
+
+    return unpack(archive, folder)
+
+
+def _script_argument(argv: list[str]) -> int:
+    """The place of an interpreter's script among the words, or 0."""
+    names = [os.path.basename(word) for word in argv]
+    first = next((n for n, word in enumerate(argv) if names[n] != "env" and "=" not in word), 0)
+    if not _INTERPRETER.fullmatch(names[first]):
+        return 0
+    for place in range(first + 1, len(argv)):
+        if _READS_SCRIPT_AFTER_F.fullmatch(names[first]):
+            if argv[place - 1] == "-f":
+                return place
+        elif argv[place] in ("-c", "-e", "-m"):
+            break
+        elif os.path.isfile(argv[place]):
+            return place
+    return 0

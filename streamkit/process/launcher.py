@@ -1,0 +1,100 @@
+"""Starting a step's scripts on behalf of its attempts."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from streamkit import reaper
+from streamkit.columns.strings import Bytes
+from streamkit.diagnose.observations import observer
+from streamkit.events import Listener
+from streamkit.hadoop.conf import Conf
+from streamkit.process.attempt import Attempt, AttemptFailed
+from streamkit.process.cache import Cache, Program
+from streamkit.process.environment import Environment
+from streamkit.process.scratch import Scratch
+from streamkit.process.script import Launch, Script
+from streamkit.process.stderr import StderrReader
+from streamkit.units import MIB
+
+# Makes a script's input. It is a function, so that the input can be made again after a failure.
+Stdin = Callable[[Attempt], Iterable[Bytes]]
+
+
+class Evidence(NamedTuple):
+    """Enough to run a failed script again."""
+
+    program: Program
+    launch: Launch
+    stdin: Stdin
+
+
+@dataclass
+class Launcher:
+    conf: Conf
+    cache: Cache
+    environment: Environment
+    scratch: Scratch
+    output_folder: Callable[[str], str]  # makes the folder in which an attempt may add files to the output
+    pipe_size: int
+    max_record: int
+    listener: Listener
+    keep_stderr: Callable[[Attempt, bytes], None]
+    status: str = ""  # the latest that any script reported
+    evidence: dict[str, Evidence] = field(default_factory=dict)  # by failed attempt
+
+    def quiet(self) -> "Launcher":
+        """Return a launcher for extra runs, which report nothing and write no logs."""
+        return replace(self, listener=Listener(), keep_stderr=Attempt.keep_stderr)
+
+    @contextmanager
+    def launch(self, attempt: Attempt) -> Iterator[Launch]:
+        """Give an attempt its private folder and its variables."""
+        private, task = f"{self.scratch.path}/{attempt.id}", attempt.task
+        os.mkdir(private)
+        try:
+            os.mkdir(f"{private}/tmp")
+            folder = os.getcwd() if self.cache.in_place else private
+            if not self.cache.in_place:
+                self.cache.fill(private)
+            variables = self.environment.of_attempt(
+                attempt.id, task.number, task.split, self.output_folder(attempt.id), folder
+            )
+            variables |= {"TMPDIR": f"{private}/tmp", reaper.MARKER: self.scratch.marker(attempt.id) + ":"}
+            limits = self.pipe_size, self.max_record, self.conf.exit_code_counts, self.cache.may_debug
+            yield Launch(attempt, self.scratch, folder, variables, *limits)
+        finally:
+            reaper.remove_tree(private)
+
+    @contextmanager
+    def pipe(
+        self, launch: Launch, program: Program, stdin: Stdin, block_size: Callable[[], int] = lambda: MIB
+    ) -> Iterator[Iterator[Bytes]]:
+        """Run a script, and give what it prints in blocks of whole lines."""
+        may_stop_early = program.role == "mapper" and self.conf.least_records_to_skip < 1
+        script = Script(launch, program, self._stderr_reader(launch.attempt), may_stop_early)
+        try:
+            with closing(script.run(stdin(launch.attempt), block_size)) as blocks:
+                yield blocks
+        except AttemptFailed:
+            self.evidence[launch.attempt.id] = Evidence(program, launch, stdin)
+            raise
+
+    def run_on(self, attempt: Attempt, program: Program, stdin: Sequence[Bytes], take: Callable[[Bytes], None]) -> None:
+        """Run a script by itself on the given input, and pass each block that it prints to `take`."""
+        with self.launch(attempt) as launch, self.pipe(launch, program, lambda _: stdin) as blocks:
+            for block in blocks:
+                take(block)
+
+    def _stderr_reader(self, attempt: Attempt) -> StderrReader:
+        def on_text(text: bytes) -> None:
+            self.keep_stderr(attempt, text)
+            self.listener.stderr(attempt.id, text.decode(errors="replace"))
+
+        def on_status(status: str) -> None:
+            self.status = status
+            self.listener.status(attempt.id, status)
+
+        return StderrReader(self.conf, attempt.counters, on_text, on_status, observer(self.listener, False))

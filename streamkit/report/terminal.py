@@ -1,0 +1,98 @@
+"""Reporting on one command: on the terminal while it runs, and on a page when it ends."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from streamkit.errors import UsageError
+from streamkit.events import Failure, JobFailed, Phase, StepResult, WarningKeeper
+from streamkit.report.failure import describe, explain
+from streamkit.report.summary import summary_text
+from streamkit.report.text import plural, printable
+from streamkit.units import MIB, format_size
+from streamkit.workflow.driver import Summary
+
+_WORTH_A_LINE = 10 * MIB  # so that the rounds of a small loop pass in silence
+
+
+class PlainReporter(WarningKeeper):
+    def __init__(self, verbose: bool = False, brief: bool = False) -> None:
+        super().__init__()
+        self._brief = brief
+        self._verbose = verbose
+        self.steps: list[StepResult] = []
+        self.first_failure: Failure | None = None
+
+    def say(self, text: str) -> None:
+        with self._lock:
+            print(printable(text), file=sys.stderr, flush=True)
+
+    def note(self, text: str) -> None:
+        self.say(text)
+
+    def step_started(self, result: StepResult) -> None:
+        self.steps.append(result)
+
+    def attempt_failed(self, failure: Failure) -> None:
+        if not self.first_failure:
+            self.first_failure = failure
+            self.say(f"An attempt failed, and the job goes on. {describe(failure)}")
+
+    def phase_started(self, step: str, phase: Phase) -> None:
+        if phase.total >= _WORTH_A_LINE or not self._brief:
+            self.say(
+                f"{step}: {plural(phase.tasks, phase.kind)}"
+                + (f" over {format_size(phase.total)}" if phase.in_bytes else "")
+            )
+
+    def stderr(self, attempt: str, text: str) -> None:
+        if self._verbose:
+            task = attempt.split("_", 3)[3]
+            self.say("\n".join(f"[{task}] {line}" for line in text.splitlines()))
+
+    def status(self, attempt: str, text: str) -> None:
+        self.stderr(attempt, f"status: {text}")
+
+    def summarise(self, summary: Summary, as_json: bool) -> None:
+        """JSON goes to stdout, unless the job's result went there."""
+        if as_json:
+            print(json.dumps(summary.as_json()), file=sys.stdout if summary.output else sys.stderr, flush=True)
+        else:
+            self.say(summary_text(summary))
+
+    def close(self) -> None:
+        """Give the terminal back."""
+
+
+@contextmanager
+def reporting(title: str, verbose: bool, page: str | None, brief: bool = True) -> Iterator[PlainReporter]:
+    if page and os.path.isfile(page) and os.path.getsize(page) and not page.lower().endswith((".html", ".htm")):
+        raise UsageError(f"The report would replace {page}, which is not an HTML page. Name another file.")
+    if sys.stderr.isatty():
+        from streamkit.report.live import LiveReporter
+
+        reporter: PlainReporter = LiveReporter(verbose)
+    else:
+        reporter = PlainReporter(verbose, brief)
+    reporter.wants_hot_keys = bool(page)
+    error = None
+    try:
+        yield reporter
+    except BaseException as raised:
+        error = explain(raised) if isinstance(raised, Exception) else "The run was interrupted."
+        if isinstance(raised, JobFailed) and reporter.first_failure:
+            raised.stderr_was_shown = (
+                reporter.first_failure.stderr.splitlines()[-1:] == raised.failure.stderr.splitlines()[-1:]
+            )
+        raise
+    finally:
+        reporter.close()
+        if page and reporter.steps:
+            from streamkit.report.page import write_page
+
+            try:
+                write_page(page, title, reporter.steps, reporter.warnings.values(), error)
+            except OSError as problem:
+                reporter.warning(f"The report could not be written: {explain(problem)}")

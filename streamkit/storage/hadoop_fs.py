@@ -1,0 +1,216 @@
+"""The cluster's file system, through `hadoop fs`. Each call starts a JVM, so there are as few as can be."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NoReturn
+
+from streamkit.errors import LaunchError, StreamkitError, UsageError
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.paths import SCHEME, escape_glob
+from streamkit.storage.files import Entry, InputFile
+from streamkit.storage.hadoop_fs_output import (
+    STAT_FORMAT,
+    Status,
+    is_local_file_system,
+    listed_files,
+    not_understood,
+    octal_mode,
+    statuses,
+)
+from streamkit.storage.links import plain_folder
+from streamkit.storage.local import LocalFiles
+
+_ABSENT = "': No such file or directory"
+_DEEPEST_HOME = 16
+
+
+def literal(path: str) -> str:
+    """`hadoop fs` takes every path for a pattern, so only those that cannot be one are moved or removed."""
+    if character := re.search(r"[*?\[\]{}\\,#%$\n]", path):
+        raise UsageError(f"Hadoop would misread the {character[0]} in {path}. Choose a plainer name for the output.")
+    return path
+
+
+class HadoopFiles:
+    def __init__(self, call: Callable[..., tuple[int, str, str]], recursive: bool) -> None:
+        """`call(*arguments, stdin=b"")` runs `hadoop fs`, and returns its exit code, stdout and stderr."""
+        self._call = call
+        self._here = LocalFiles(Conf())  # On this machine, Hadoop hides links and some files.
+        self._recursive = ["-R"] if recursive else []
+        self._listings: dict[tuple[str, ...], list[InputFile]] = {}
+
+    @cached_property
+    def is_local(self) -> bool:
+        """Whether the default file system is this machine's, as it is in Hadoop's local mode."""
+        return is_local_file_system(self._fs("-df", "/"))
+
+    def qualified(self, path: str, is_pattern: bool = False) -> str:
+        """Return a path that means the same from any folder, and has no trailing slash."""
+        if scheme := SCHEME.match(path):
+            return scheme[0] + posixpath.normpath("/" + path[scheme.end() :].lstrip("/"))
+        if self.is_local:
+            path = os.path.join(escape_glob(os.getcwd()) if is_pattern else os.getcwd(), path)
+        path = posixpath.normpath(path)
+        return f"./{path}" if path.startswith("-") else path
+
+    def list_inputs(self, patterns: Sequence[str]) -> list[InputFile]:
+        if tuple(patterns) not in self._listings:
+            code, rows, log = self._call("-ls", *self._recursive, *patterns)
+            if code:
+                advice = " Paths are the cluster's; --local-paths uploads them from this machine." * (_ABSENT in log)
+                raise LaunchError(f"The input cannot be listed: {_complaint(log)}.{advice}")
+            inside = [] if self._recursive else [f"{pattern}/*" for pattern in patterns]
+            files = listed_files(rows, self._stat(*patterns, *inside, options=self._recursive))
+            self._listings[tuple(patterns)] = [
+                InputFile(path, file.size, str(file.modified), file.block_size, _unreadable)
+                for path, file in files
+                if file.name[0] not in "_."
+            ]
+        return self._listings[tuple(patterns)]
+
+    def entries_in(self, path: str) -> list[Entry] | None:
+        if local := self.on_this_machine(path):
+            return self._here.entries_in(local)
+        if not (found := self._stat(literal(path), f"{path}/*")):
+            return None
+        inside = found[1:] if found[0].kind == "directory" else [found[0]._replace(name="")]
+        return [Entry(each.name, each.kind == "regular file", each.size, str(each.modified)) for each in inside]
+
+    def resolve(self, path: str) -> str:
+        if local := self.on_this_machine(path):
+            return "file://" * path.startswith("file:") + self._here.resolve(local)
+        is_absolute = SCHEME.match(path) or path.startswith("/")
+        resolved = self.qualified(path if is_absolute else posixpath.join(self._home, path))
+        if resolved.startswith("../"):
+            raise LaunchError(f"You have no home folder on the cluster. Give {path} as an absolute path.")
+        return resolved
+
+    def on_this_machine(self, path: str) -> str | None:
+        if scheme := SCHEME.match(path):
+            return path[scheme.end() :] if path.startswith("file:") else None
+        return os.path.abspath(path) if self.is_local else None
+
+    def move(self, source: str, target: str) -> bool:
+        if self._exists(target):
+            return False
+        if self._call("-mv", literal(source), literal(target))[0]:
+            if not self._exists(source) or self._exists(target):
+                return False
+            self.make_folder(posixpath.dirname(target) or ".")
+            self._fs("-mv", source, target)
+        # If another run made the target just now, the source has gone inside it.
+        if self._exists(inside := posixpath.join(target, posixpath.basename(source))):
+            self._fs("-mv", inside, source)
+            return False
+        return True
+
+    def copy_permissions(self, source: str, target: str) -> None:
+        if (local := self.on_this_machine(source)) and (local_target := self.on_this_machine(target)):
+            return self._here.copy_permissions(local, local_target)
+        self._call("-chgrp", self._status(literal(source)).group, literal(target))
+        self._fs("-chmod", octal_mode(self._fs("-ls", "-d", source)), target)
+
+    def remove(self, path: str) -> None:
+        if local := self.on_this_machine(path):
+            return self._here.remove(local)
+        self._fs("-rm", "-r", "-f", "-skipTrash", literal(path))
+
+    def read(self, path: str) -> bytes | None:
+        if local := self.on_this_machine(path):
+            return self._here.read(local)
+        with plain_folder() as folder:
+            code, _, log = self._call("-get", literal(path), f"file://{folder}/copy")
+            if code and _only_absent(log) and folder not in _complaint(log):
+                return None
+            _check(code, log)
+            return Path(folder, "copy").read_bytes()
+
+    def write(self, path: str, content: bytes) -> None:
+        if local := self.on_this_machine(path):
+            return self._here.write(local, content)
+        # -put writes under another name and then renames.
+        if self._call("-put", "-f", "-", literal(path), stdin=content)[0]:
+            self.make_folder(posixpath.dirname(path) or ".")
+            self._fs("-put", "-f", "-", path, stdin=content)
+
+    def make_folder(self, path: str) -> None:
+        self._fs("-mkdir", "-p", literal(path))
+
+    def upload(self, folder: str, target: str) -> None:
+        """The folder's path must be plain, and the target's parent must exist."""
+        self._fs("-put", f"file://{folder}", literal(target))
+
+    def download(self, source: str, target: Path) -> None:
+        """Copy a folder of files to a new folder on this machine, and check that all of them arrived."""
+        with plain_folder() as folder:
+            os.symlink(target.parent, f"{folder}/parent")
+            self._fs("-get", literal(source), f"file://{folder}/parent/{target.name}")
+        for checksum in target.rglob(".*.crc"):
+            checksum.unlink()
+        there, here = (
+            {(entry.name, entry.size) for entry in entries or () if entry.is_file and not entry.name.endswith(".crc")}
+            for entries in (self.entries_in(source), self._here.entries_in(str(target)))
+        )
+        if there != here:
+            raise StreamkitError(f"`hadoop fs -get` did not copy {min(there ^ here)[0]} of {source} as it is.")
+
+    @cached_property
+    def _home(self) -> str:
+        """No command prints the home folder, but -stat gives the name of each of its ancestors."""
+        if not self._exists("."):
+            return ""
+        names: list[str] = []
+        while name := self._status("/".join([".."] * len(names)) or ".").name:
+            names.insert(0, name)
+            if len(names) > _DEEPEST_HOME:
+                raise StreamkitError("The home folder on the cluster cannot be found. Give absolute paths.")
+        return "/" + "/".join(names)
+
+    def _exists(self, path: str) -> bool:
+        local = self.on_this_machine(path)
+        return os.path.lexists(local) if local else bool(self._stat(literal(path)))
+
+    def _status(self, pattern: str) -> Status:
+        if not (found := self._stat(pattern)):
+            raise StreamkitError(f"{pattern} is no longer on the cluster.")
+        return found[0]
+
+    def _stat(self, *patterns: str, options: Sequence[str] = ()) -> list[Status]:
+        """Return all that the patterns match. The list is empty only if Hadoop says that nothing is there."""
+        code, output, log = self._call("-stat", *options, STAT_FORMAT, *patterns)
+        if not _only_absent(log):
+            _check(code, log)
+        found = statuses(output)
+        if not found and f"`{patterns[0]}{_ABSENT}" not in log:
+            raise not_understood("-stat", output)
+        return found
+
+    def _fs(self, *arguments: str, stdin: bytes = b"") -> str:
+        code, output, log = self._call(*arguments, stdin=stdin)
+        _check(code, log)
+        return output
+
+
+def _unreadable() -> NoReturn:
+    raise StreamkitError("A file on the cluster cannot be read from here.")
+
+
+def _check(code: int, log: str) -> None:
+    if code:
+        raise StreamkitError(f"`hadoop fs` failed: {_complaint(log)}")
+
+
+def _only_absent(log: str) -> bool:
+    complaints = re.findall(r"^-?(?:stat|get): .*", log, re.MULTILINE)
+    return bool(complaints) and all(line.endswith(_ABSENT) for line in complaints)
+
+
+def _complaint(log: str) -> str:
+    """Return the last line that is not part of a stack trace or of the usage text."""
+    own: list[str] = re.findall(r"^-?[a-z]+: .*", log, re.MULTILINE)
+    lines = [line for line in log.splitlines() if line[:1].strip() and not line.startswith("Picked up ")]
+    return (own or lines or ["it said nothing"])[-1]
