@@ -8,12 +8,13 @@ import gzip
 import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
 import zlib
 from contextlib import ExitStack
 from pathlib import Path
+
+from tests.support import capture
 
 _HERE = "@HERE@"
 _UNPACK = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".deflate": zlib.decompress}
@@ -28,12 +29,11 @@ def observe(case, command, environment=None):
         folder = Path(name)
         for path, content in case["files"].items():
             _create(folder, path, content, runs=path not in case.get("not_executable", []))
-        done = subprocess.run(
+        done = capture(
             [*command, *(word.replace(_HERE, name).encode("latin-1") for word in case["args"])],
             cwd=folder,
             env=os.environ | {"LANG": "C.UTF-8", "LC_ALL": "C.UTF-8"} | (environment or {}),
             input=b"",
-            capture_output=True,
             timeout=180,
         )
         result, log = {"exit": done.returncode}, done.stderr.decode("latin-1")

@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,10 +17,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Scripts that ask for python3 get this interpreter, and tests get this checkout's command.
 os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
 
+# Containers often set these. With the first, every start would compile streamkit again. The second would hide output
+# that a command forgets to flush.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ.pop("PYTHONUNBUFFERED", None)
+
 
 @pytest.fixture(autouse=True)
 def _work_apart(tmp_path, tmp_path_factory, monkeypatch):
     """Each test runs in an empty folder, with scratch space and a cache of its own."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("scratch")))
+    monkeypatch.setattr(tempfile, "tempdir", None)  # The module caches TMPDIR here, and the API asks the module.
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))

@@ -4,18 +4,35 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from tests import fork_server
+
 ROOT = Path(__file__).resolve().parent.parent
 JOBS = ROOT / "jobs"
 FIXTURES = ROOT / "fixtures"
+# `COLD_STARTS=1 make test` starts a new interpreter for every command, to rule the fork server out as a cause.
+ALWAYS_COLD = bool(os.environ.get("COLD_STARTS"))
+
+
+def capture(command, *, cold=False, **options):
+    """Run a command and capture what it prints.
+
+    `streamkit` is forked from a server that has imported it, unless the test needs a new interpreter: it says `cold`,
+    or gives an option of `subprocess.run` that a fork cannot honour. On macOS, forking without exec is not safe.
+    """
+    can_fork = sys.platform == "linux" and options.keys() <= {"input", "timeout", "cwd", "env"}
+    if command[0] == "streamkit" and can_fork and not cold and not ALWAYS_COLD:
+        return fork_server.run(command, **options)
+    return subprocess.run(command, capture_output=True, **options)
 
 
 def streamkit(*arguments, stdin=b"", code=0, **options):
     """Run the command and check its exit code. Its stderr comes back as text."""
-    done = subprocess.run(["streamkit", *map(str, arguments)], input=stdin, capture_output=True, timeout=300, **options)
+    done = capture(["streamkit", *map(str, arguments)], input=stdin, timeout=300, **options)
     done.stderr = done.stderr.decode()
     assert done.returncode == code, done.stderr
     assert f'File "{ROOT / "streamkit"}/cli' not in done.stderr
