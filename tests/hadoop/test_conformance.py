@@ -1,3 +1,5 @@
+"""`streamkit streaming` on every case that was recorded from Hadoop."""
+
 import json
 
 import pytest
@@ -14,6 +16,11 @@ CASES = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_gives_what_hadoop_gave(name):
-    result, log = observe(CASES[name], ["streamkit", "streaming"])
-    assert result == CASES[name]["expect"], log
+    case = CASES[name]
+    result, log = observe(case, ["streamkit", "streaming"])
+    assert result == case["expect"], log
     assert "cli/main.py" not in log
+    if result["exit"]:
+        assert case.get("cause"), "A case that fails needs a `cause`; see fixtures/hadoop/README.md."
+        error = log.partition("streamkit: ")[2]  # Warnings come before this, and do not count.
+        assert case["cause"] in error, log
