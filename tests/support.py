@@ -1,10 +1,12 @@
 """Running the real command, and reading what it leaves."""
 
+import io
 import os
 import re
 import shlex
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,9 @@ JOBS = ROOT / "jobs"
 FIXTURES = ROOT / "fixtures"
 # `COLD_STARTS=1 make test` starts a new interpreter for every command, to rule the fork server out as a cause.
 ALWAYS_COLD = bool(os.environ.get("COLD_STARTS"))
+
+# A mapper that copies its input, and counts the lines in the counter rows,n.
+COUNT_LINES = 'awk \'{ print } END { print "reporter:counter:rows,n," NR > "/dev/stderr" }\'\n'
 
 
 def capture(command, *, cold=False, **options):
@@ -53,6 +58,11 @@ def write(files):
             path.chmod(0o755)
 
 
+def write_job(toml, **scripts):
+    """Lay out the folder `job`, with a job.toml and a shell script NAME.sh for each keyword."""
+    write({"job/job.toml": toml} | {f"job/{name}.sh": text for name, text in scripts.items()})
+
+
 def parts(folder="out"):
     return [path.read_bytes() for path in sorted(Path(folder).glob("part-*"))]
 
@@ -88,3 +98,14 @@ def assert_same_records(seen, expected):
         return [number(float(f)) if re.fullmatch(rb"-?\d+\.\d{3,}", f) else f for f in re.split(rb"([\t\n])", data)]
 
     assert parsed(seen, float) == parsed(expected, lambda value: pytest.approx(value, rel=1e-5))
+
+
+def tar_of(files, mode="w"):
+    """Return a tar archive of the files, which map names to contents."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=mode, format=tarfile.GNU_FORMAT) as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return buffer.getvalue()

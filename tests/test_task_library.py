@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import streamkit as api
-from tests.support import write
+from tests.support import write, write_job
 
 PRELUDE = "from streamkit.task import *\n"
 
@@ -78,3 +78,20 @@ def test_a_task_may_stop_early_and_knows_its_file():
 def test_it_imports_nothing_of_ours():
     loaded = task("import sys; print(*sorted(sys.modules))").stdout.decode().split()
     assert [name for name in loaded if name.startswith(("streamkit", "numpy"))] == ["streamkit", "streamkit.task"]
+
+
+@pytest.mark.parametrize("value", ["1 / int(n)", "numpy.float32(1 / int(n))", "decimal.Decimal(1) / int(n)"])
+def test_the_library_prints_numbers_that_a_numeric_sort_ranks_rightly(value):
+    write_job('sort = "-k2,2nr"')
+    source = (
+        f"import decimal, numpy\nfrom streamkit.task import *\nrun_mapper(lambda lines: ((n, {value}) for n in lines))"
+    )
+    write({"job/mapper.py": source})
+    assert api.run("job", text="50000000\n2\n100\n").lines() == ["2\t0.5", "100\t0.01", "50000000\t0.00000002"]
+
+
+def test_a_combined_map_cannot_name_its_file():
+    write_job('input_format = "combine"')
+    write({"job/mapper.py": "from streamkit.task import input_file\nprint(input_file())"})
+    with pytest.raises(api.JobFailed, match="reads many files"):
+        api.run("job", text="a\n")

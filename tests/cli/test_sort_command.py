@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support import streamkit, write
+from tests.support import shell, streamkit, write
 
 
 @pytest.mark.parametrize(
@@ -39,3 +39,8 @@ def test_stops_quietly_under_head():
 
 def test_a_bad_spec_is_explained():
     assert "-k1,1b is not a key spec" in streamkit("sort", "-k1,1b", code=2).stderr
+
+
+def test_sort_waits_for_a_non_blocking_stdin():
+    start = "import os; os.set_blocking(0, False); os.execvp('streamkit', ['streamkit', 'sort'])"
+    assert shell(f'(echo b; sleep 1.5; echo a) | python3 -c "{start}"') == b"a\t\nb\t\n"

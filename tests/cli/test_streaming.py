@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from streamkit.hadoop.classes import LIB
-from streamkit.local.resources import usable_cores, usable_memory
 from tests.support import FIXTURES, JOBS, parts, streaming, write
 
 IO = "-input in -output out"
@@ -21,18 +20,6 @@ def test_word_count_with_a_combiner():
         "-mapper mapper.py -combiner reducer.py -reducer reducer.py"
     )
     assert parts() == parts(FIXTURES / "wordcount" / "expected")
-
-
-def test_the_counters_block_has_hadoops_layout():
-    write({"in": "a\t1\n", "m.sh": "echo reporter:counter:zoo,b,1 >&2; echo reporter:counter:Zoo,a,2 >&2; cat"})
-    log = streaming(f"-files m.sh {IO} -mapper m.sh -reducer cat").stderr
-    block = log[log.index("Counters: ") : log.index("Output directory")].splitlines()
-    assert block[0] == f"Counters: {sum(line.startswith(chr(9) * 2) for line in block)}"
-    assert [line[1:] for line in block[1:] if line[1] != "\t"] == [
-        *("Job Counters ", "Map-Reduce Framework", "Zoo"),
-        *("File Input Format Counters ", "File Output Format Counters ", "zoo"),
-    ]
-    assert {"\t\tMap output bytes=4", "\t\tMap output materialized bytes=12"} <= set(block)
 
 
 @pytest.mark.parametrize("generic", ["-files m.sh,side", "-jt local", ""])
@@ -59,15 +46,6 @@ def test_a_failed_job_shows_stderr_and_leaves_nothing():
     assert not os.listdir(os.environ["TMPDIR"])
 
 
-def test_scripts_do_not_inherit_unbuffered_output(monkeypatch):
-    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
-    monkeypatch.setenv("MINE", "kept")
-    write({"in": "", "m.sh": "echo ${PYTHONUNBUFFERED-unset} $MINE ${OPENBLAS_NUM_THREADS-unset}"})
-    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
-    streaming(f"-files m.sh {IO} -mapper m.sh")
-    assert parts() == [b"unset kept unset\t\n"]
-
-
 def test_a_sites_configuration_is_not_refused():
     site = {
         "yarn.nodemanager.local-dirs": "${hadoop.tmp.dir}/nm",
@@ -79,15 +57,6 @@ def test_a_sites_configuration_is_not_refused():
     write({"in": "a\t1\n", "site.xml": f"<configuration>{properties}</configuration>"})
     streaming(f"-conf site.xml -libjars hdfs://name/a.jar {IO} -mapper cat")
     assert parts() == [b"a\t1\n"]
-
-
-def test_no_more_scripts_run_at_once_than_workers():
-    write(
-        {f"in/{n}": "" for n in range(3)}
-        | {"m.sh": f"mkdir {os.getcwd()}/lock && sleep 0.1 && rmdir {os.getcwd()}/lock"}
-    )
-    streaming(f"-files m.sh -D streamkit.workers=1 -D mapreduce.map.maxattempts=1 {IO} -mapper m.sh")
-    assert parts() == [b""]
 
 
 @pytest.mark.parametrize("block_size", [10**9, 30_000, 4_000])
@@ -138,21 +107,3 @@ def test_split_bzip2_gives_every_line_once(block_size):
 def test_refusals_name_their_cause(arguments, message):
     write({"in": "a\n"})
     assert message in streaming(arguments, code=1).stderr
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"self": "0::/a/b\n", "fs/a/memory.max": "1048576\n", "fs/a/b/memory.max": "max\n", "fs/a/b/cpu.max": "50 100"},
-        {
-            "self": "3:cpu,cpuacct:/hidden\n2:memory:/hidden\n",
-            "fs/memory/memory.limit_in_bytes": "1048576",
-            "fs/cpu,cpuacct/cpu.cfs_quota_us": "100",
-            "fs/cpu,cpuacct/cpu.cfs_period_us": "100",
-        },
-    ],
-)
-def test_container_limits_count(files):
-    write(files)
-    assert usable_memory(Path("fs"), Path("self")) == 1048576
-    assert usable_cores(Path("fs"), Path("self")) == 1

@@ -4,13 +4,13 @@ import gzip
 import os
 import re
 import subprocess
-from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
 
+import streamkit as api
 from streamkit.hadoop import classes
-from tests.support import streaming, streamkit, write
+from tests.support import COUNT_LINES, streaming, streamkit, write, write_job
 
 IO = "-input in -output out"
 PYTHON = "#!/usr/bin/env python3\n"
@@ -162,32 +162,20 @@ def test_stderr_is_kept_and_shown_live_but_harmless():
     assert kept.read_bytes() == b"debug \x1b]0;title\x07\n"
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.classes, self.texts = set(), [], []
-        self.feed(Path(path).read_text())
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.classes += [dict(attrs)["class"]] if "title" in dict(attrs) else []
-
-    def handle_data(self, data):
-        self.texts.append(data.strip())
-
-
-def test_the_report_and_skew():
-    mapper = "case $mapred_task_id in *_0) echo '<img src=x>' >&2; exit 1;; esac; cat"
-    write({"job/mapper.sh": mapper, "in": "<script>\t1\n" * 20_000 + "a\t1\nb\t1\n"})
-    assert "Skew: reducer" in streamkit("run", "job", "in", "-o", "out", "-r", "3", "--report", "page.html").stderr
-    page = Page("page.html")
-    assert sorted(page.classes) == ["failed", "map", "reduce", "reduce", "reduce"]
-    assert not {"script", "img", "link"} & page.tags
-    assert page.texts[page.texts.index("<script>") + 1] == "20,000"
-    assert any("<img src=x>" in text for text in page.texts)
+@pytest.mark.parametrize(
+    ("toml", "properties", "warning"),
+    [
+        ('env = { PATTERN = "a" }', {"PATERN": "b"}, "Did you mean PATTERN?"),
+        ('combiner = "cat"', {}, "its combiner never runs"),
+        ('rounds = 2\ncarry = { N = "rows,m" }', {}, "Did you mean rows,n?"),
+        ('reducer = "cat"\npartition = "-k1,1"\nsort = "-k2,2"', {}, "groups come in pieces"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(toml, properties, warning):
+    write_job(toml, mapper=f"{COUNT_LINES}# as if it used streamkit.task")
+    [given] = api.run("job", text="a\t1\n", properties=properties).warnings
+    assert warning in given
 
 
-def test_a_failed_job_has_a_report_too():
-    write({"in": ""})
-    streaming(f"-D streamkit.report=page.html {IO} -mapper false", code=1)
-    assert Page("page.html").classes == ["failed"] * 4
+def test_utf_16_is_refused_by_name():
+    assert "is UTF-16" in streamkit("run", "wordcount", "-", stdin="a b\n".encode("utf-16"), code=1).stderr

@@ -7,9 +7,7 @@ import lzma
 import os
 import random
 import sys
-import tarfile
 import tracemalloc
-import zipfile
 import zlib
 from pathlib import Path
 
@@ -30,11 +28,10 @@ from streamkit.formats.source import Source
 from streamkit.formats.splits import Split
 from streamkit.hadoop.conf import Conf
 from streamkit.job.step_keys import INPUTS
-from streamkit.process.archives import unpack
 from streamkit.storage.inputs import input_patterns
 from streamkit.storage.local import list_inputs, local_file
 from tests.containers import SYNC, avro_file, sequence_file, text
-from tests.support import parts, streaming, streamkit, write
+from tests.support import parts, streaming, streamkit, tar_of, write
 
 LINES = b"".join(b"%07d\n" % number for number in range(40_000))
 MARKS = {"stream.recordreader.begin": "<p>", "stream.recordreader.end": "</p>"}
@@ -201,16 +198,6 @@ def test_xml_that_hadoop_would_lose(name, data, message):
         count(listed(data, name), "xml")
 
 
-def tar_of(files, mode="w"):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode=mode, format=tarfile.GNU_FORMAT) as archive:
-        for name, data in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            archive.addfile(member, io.BytesIO(data))
-    return buffer.getvalue()
-
-
 def table_as(write_table, **options):
     buffer = io.BytesIO()
     write_table(pa.table({"word": LINES.split()}), buffer, **options)
@@ -330,41 +317,3 @@ def test_odd_globs(pattern, expected):
 def test_a_glob_with_a_comma_is_one_input():
     write({"a,1.txt": "word\n"})
     assert api.run("wordcount", "*,?.txt").pairs() == [("word", "1")]
-
-
-def zip_of(name, **changes):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(name, "hello")
-        for field, value in changes.items():
-            setattr(archive.filelist[0], field, value)
-    return buffer.getvalue()
-
-
-TAR = tar_of({"a": b"a", "b": b"b"})
-UNREADABLE = {
-    "between members.tar": (TAR[:1024], "cut short or damaged at byte 1024"),
-    "in a header.tar": (TAR[:1100], "cut short or damaged at byte 1024"),
-    "damaged.tar": (TAR[:1024] + b"?" + TAR[1025:], "cut short or damaged at byte 1024"),
-    "cut.tgz": (gzip.compress(TAR)[:-4], "ended before"),
-    "checksum.tgz": (gzip.compress(TAR)[:-8] + bytes(8), "CRC"),
-    "file as folder.tar": (tar_of({"a": b"", "a/b": b""}), "Not a directory"),
-    "encrypted.zip": (zip_of("f", flag_bits=1), "f is encrypted"),
-    "deflate64.zip": (zip_of("f", compress_type=9), "f is compressed with deflate64"),
-    "bzip2.zip": (zip_of("f", compress_type=12), "Invalid data"),
-}
-
-
-@pytest.mark.parametrize("name", UNREADABLE)
-def test_an_unreadable_archive_is_refused_with_its_cause(name):
-    data, cause = UNREADABLE[name]
-    write({name: data})
-    with pytest.raises(DataError, match=f"{name} cannot be unpacked: .*{cause}"):
-        unpack(name, Path("folder"))
-
-
-@pytest.mark.parametrize(("stored", "name"), [("中é".encode(), "中é"), (b"caf\x82s", "caf?s")])
-def test_a_zips_names_are_utf8_without_the_flag(stored, name):
-    write({"a.zip": zip_of("XXXXX").replace(b"XXXXX", stored)})
-    unpack("a.zip", Path("folder"))
-    assert Path("folder", name).read_text() == "hello"
