@@ -35,7 +35,7 @@ class Result:
     _kept: bytes = b""
 
     def read_bytes(self) -> bytes:
-        """All the parts, one after another."""
+        """Return all the parts, one after another."""
         if isinstance(self.output, str):
             raise StreamkitError(
                 f"The result is on the cluster, in {self.output}. Submit with local_paths=True to read it."
@@ -46,7 +46,7 @@ class Result:
         return self.read_bytes().decode(errors="surrogateescape").split("\n")[:-1]
 
     def pairs(self) -> list[tuple[str, str]]:
-        """Each line cut at its first tab."""
+        """Return each line cut at its first tab."""
         return [line.partition("\t")[::2] for line in self.lines()]
 
 

@@ -42,7 +42,7 @@ def require_posix() -> None:
 
 @contextmanager
 def naming(path: str) -> Iterator[None]:
-    """Have a failed write say which file it was."""
+    """Add the file's name to the error of a failed write."""
     try:
         yield
     except OSError as error:

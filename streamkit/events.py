@@ -38,7 +38,7 @@ class Failure:
     detail: str = ""
     attempt: str = ""
     source: str = ""  # the input file and byte range, or the partition
-    stderr: str = ""  # its end
+    stderr: str = ""  # the last 16 KiB or so
     log: str = ""  # where all of stderr is
     step: str = ""
     advice: str = ""
@@ -63,7 +63,7 @@ class Phase:
     total: int
     done: Callable[[], int]
     status: Callable[[], str]  # the latest that a script reported
-    in_bytes: bool = True  # or else in percent
+    in_bytes: bool = True  # whether `total` and `done` are bytes rather than percent
 
 
 class AttemptRecord(NamedTuple):
@@ -83,7 +83,7 @@ class AttemptRecord(NamedTuple):
 
 @dataclass
 class StepResult:
-    """Filled in as the step runs."""
+    """What one run of a step did. It is filled in while the step runs."""
 
     name: str
     seconds: float = 0
@@ -98,14 +98,14 @@ class StepResult:
 
 
 class Listener:
-    """Hears of a job as it runs, from any thread. This one ignores everything."""
+    """Is told what happens while a job runs, from any thread. This base class ignores everything."""
 
     wants_hot_keys = False
 
     def step_started(self, result: StepResult) -> None: ...
 
     def attempt_failed(self, failure: Failure) -> None:
-        """The job goes on, for now."""
+        """An attempt has failed, but the job goes on."""
 
     def note(self, text: str) -> None: ...
 
@@ -114,10 +114,10 @@ class Listener:
     def phase_finished(self, step: str, phase: Phase) -> None: ...
 
     def warning(self, text: str, topic: str = "") -> None:
-        """May be told many times. Warnings with one topic, or else one text, are the same warning."""
+        """The same warning may come many times. Two are the same if they have one topic, or else one text."""
 
     def stderr(self, attempt: str, text: str) -> None:
-        """Lines that a script wrote, other than counters and status."""
+        """A script wrote these lines, which are neither counters nor a status."""
 
     def status(self, attempt: str, text: str) -> None: ...
 

@@ -12,7 +12,7 @@ import sys
 from contextlib import suppress
 
 LEDGER = "ledger"
-# In every script's environment, where it stays even if a child leaves the process group.
+# Every script gets this variable. It still marks a child that has left the script's process group.
 MARKER = "STREAMKIT_ATTEMPT"
 
 
@@ -22,7 +22,7 @@ def kill_group(group: int) -> None:
 
 
 def kill_marked(prefix: str) -> None:
-    """Kill the processes whose marker starts so. Only Linux shows them."""
+    """Kill the processes whose marker starts with the prefix. Only Linux lets us read their variables."""
     needle = os.fsencode(f"{MARKER}={prefix}")
     killed: set[str] = set()
     while os.path.isdir("/proc"):
@@ -52,14 +52,15 @@ def remove_tree(path: str) -> None:
 
 
 def clear(scratch: str, kill: bool) -> None:
-    """Process ids in an old ledger may have been used again, so only the run's own watcher kills."""
+    """Remove a run's files, and perhaps kill its processes. An old ledger's process ids may be others' by now."""
     groups, folders = set(), []
     with suppress(OSError, ValueError), open(os.path.join(scratch, LEDGER)) as ledger:
         for event, value in map(json.loads, ledger):
             if event == "folder":
                 folders.append(value)
             elif event == "link":
-                folders += [value] * os.readlink(value).startswith(scratch) if os.path.islink(value) else []
+                if os.path.islink(value) and os.readlink(value).startswith(scratch):
+                    folders.append(value)
             elif event == "start":
                 groups.add(value)
             else:

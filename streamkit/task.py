@@ -11,7 +11,7 @@ from itertools import chain, groupby, islice, repeat
 from numbers import Number
 from operator import index, itemgetter
 
-TYPE_CHECKING = False  # importing typing would add 5 ms to every task
+TYPE_CHECKING = False  # Importing typing would add 5 ms to every task.
 if TYPE_CHECKING:
     from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set, Tuple
 
@@ -59,7 +59,7 @@ def status(text: str) -> None:
 
 
 def input_file() -> str:
-    """The path or URI of the file that this mapper reads. In a plain pipe there is none, and it is empty."""
+    """Return the path or URI of the file that this mapper reads. In a plain pipe it is empty."""
     if os.environ.get("mapred_input_format_class", "").endswith(".CombineTextInputFormat"):
         raise RuntimeError('A map of input_format = "combine" reads many files, so input_file() cannot name one')
     uri = os.environ.get("mapreduce_map_input_file", "")
@@ -67,7 +67,7 @@ def input_file() -> str:
 
 
 def side_lines(name: str) -> "Iterator[str]":
-    """The lines of a side file, or of all the parts of an earlier step's output."""
+    """Yield the lines of a side file, or of all the parts of an earlier step's output."""
     paths = [name]
     if os.path.isdir(name):
         paths = [os.path.join(name, part) for part in sorted(os.listdir(name)) if part[0] not in "_."]
@@ -92,7 +92,7 @@ def _blocks(file: "Any") -> "Iterator[List[str]]":
 
 
 def _key_ranges() -> "List[Range]":
-    """What the job partitions by, from the variables that Hadoop makes of its properties."""
+    """Return the ranges of the line that the job partitions by, which Hadoop passes on in variables."""
     get = os.environ.get
     options = get("streamkit_group", "")
     if not options and get("mapred_partitioner_class", "").endswith("KeyFieldBasedPartitioner"):
@@ -117,7 +117,7 @@ def _groups(lines: "Iterator[str]", ranges: "List[Range]") -> "Iterator[Group]":
 
 
 def _cutter(ranges: "List[Range]") -> "Callable[[str, str], Tuple[Any, str, str]]":
-    """Like str.partition. A field leaves the value only if the key has all of it."""
+    """Return a function like str.partition for such keys. A field leaves the value only if the key has all of it."""
 
     def cut(line: str, separator: str) -> "Tuple[Any, str, str]":
         fields = line.split(separator)
@@ -151,15 +151,15 @@ def _run(records: "Iterable[Any]") -> None:
             output.write(data)
             batch_size = min(2 * batch_size, _BLOCK * len(batch) // len(data) + 1, 2048)
         output.flush()
-    except BrokenPipeError:  # as under `head`
+    except BrokenPipeError:  # The reader has gone, as `head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), output.fileno())
         sys.exit(141)
     while not os.isatty(0) and os.read(0, _BLOCK):
-        pass  # Hadoop fails a task that leaves its input unread
+        pass  # Hadoop fails a task that leaves its input unread.
 
 
 def _format(records: "List[Any]") -> str:
-    """A tuple is a record's fields, and anything else is a whole line."""
+    """Return the records as lines. A tuple is a record's fields, and anything else is a whole line."""
     rows = records if set(map(type, records)) == {tuple} else [r if isinstance(r, tuple) else (r,) for r in records]
     fields = tuple(chain.from_iterable(rows))
     kinds = set(map(type, fields))
@@ -185,7 +185,7 @@ def _flatten(value: "Any") -> "Iterator[Any]":
     elif isinstance(value, bytes):
         yield value.decode("utf-8", "surrogateescape")
     elif value.__hash__ is None or hasattr(value, "__next__"):
-        # Records are printed in batches, by when such a value may have changed.
+        # Records are printed in batches, and such a value could change while it waits.
         raise TypeError(f"A {type(value).__name__} cannot be a field: yield tuple(...) or json.dumps(...)")
     elif not isinstance(value, (str, int)) and isinstance(value, Number):
         yield _plain_decimal(str(value))
@@ -200,7 +200,7 @@ def _has_exponent(fields: "Tuple[Any, ...]") -> bool:
 
 
 def _plain_decimal(number: str) -> str:
-    """Hadoop's numeric sort reads no exponent, and would take 2e-05 for 2. The digits stay the same."""
+    """Write the same digits without an exponent, since Hadoop's numeric sort would take 2e-05 for 2."""
     if "e" not in number.lower() or "j" in number:
         return number
     from decimal import Decimal

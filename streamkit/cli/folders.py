@@ -143,7 +143,7 @@ def run(
 
 
 class JobOrArguments(click.Command):
-    """A Hadoop Streaming argument list, known by its -input, is kept from click's parser."""
+    """Recognises a Hadoop Streaming argument list by its -input, and keeps it from click's parser."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not {"-input", "--input"} & set(args):
@@ -156,7 +156,7 @@ class JobOrArguments(click.Command):
                 own += [word, next(words, "")] if word in ("--seed", "--only") else [word]
             elif hadoops or word not in ("--", "streaming", "mapred"):
                 hadoops.append(word)
-        return super().parse_args(ctx, [*own, "--", "", *hadoops])  # with an empty JOB
+        return super().parse_args(ctx, [*own, "--", "", *hadoops])  # JOB is then empty.
 
 
 @click.command(cls=JobOrArguments, short_help="Find the bugs that only a cluster would show.")

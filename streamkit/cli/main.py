@@ -36,7 +36,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:  # the reader has gone, as `head` does
+        except BrokenPipeError:  # The reader has gone, as `head` does.
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)
             raise Terminated(signal.SIGPIPE) from None
 
@@ -61,7 +61,7 @@ def main() -> NoReturn:
         require_posix()
     except StreamkitError as error:
         sys.exit(str(error))
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     _open_closed_streams()
     # A parent may have left these in any state. If SIGCHLD were ignored, the scripts' exit codes would be lost.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -74,7 +74,7 @@ def main() -> NoReturn:
 
 
 def _open_closed_streams() -> None:
-    """Otherwise the next file opened would take such a stream's number.
+    """Open /dev/null in place of a closed standard stream, or the next file would take its number.
 
     Stderr then discards what it is given. The other two are opened the wrong way round, so that using them fails.
     """
@@ -103,7 +103,7 @@ def _exit_code() -> int:
 
 def _terminate(number: int, frame: object) -> None:
     for name in _ENDING_SIGNALS:
-        signal.signal(name, signal.SIG_DFL)  # after a second one, the watcher cleans up
+        signal.signal(name, signal.SIG_DFL)  # A second signal kills at once, and the watcher cleans up.
     raise Terminated(number)
 
 

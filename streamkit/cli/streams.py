@@ -134,7 +134,7 @@ def streaming(arguments: list[str]) -> None:
     try:
         _run(arguments)
     except UsageError as error:
-        error.exit_code = 1  # as Hadoop's
+        error.exit_code = 1  # Hadoop exits with 1 for a wrong command line.
         raise
 
 

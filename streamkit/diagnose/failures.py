@@ -54,7 +54,7 @@ def _is_text(path: Path) -> bool:
 
 
 def first_line_fault(source: bytes, name: str) -> str | None:
-    """What is wrong with a #! line wherever it runs."""
+    """Return what is wrong with a #! line on any machine, if anything is."""
     if source.startswith(b"\xef\xbb\xbf#!"):
         return f"{name} has a BOM before its #! line: save it as UTF-8 without a BOM."
     if source.startswith(b"#!") and source.partition(b"\n")[0].endswith(b"\r"):
@@ -63,7 +63,7 @@ def first_line_fault(source: bytes, name: str) -> str | None:
 
 
 def _is_missing(failure: Failure) -> bool:
-    """A start can fail for other reasons too, which its detail then names."""
+    """Say whether a script could not start because a file was missing, and not for another reason."""
     return failure.reason == "start" and bool(_NOT_THERE.search(failure.detail))
 
 

@@ -62,7 +62,7 @@ def _decompressed_head(file: InputFile) -> bytes:
         with open_source(Split(file, 0, file.size), codec_of(file.path)) as source:
             return bytes(head[: source.read_into(memoryview(head))])
     except DataError:
-        return b""  # the map that reads it will say more
+        return b""  # The map that reads the file will name the fault.
 
 
 def readable_inputs(names: Sequence[str], conf: Conf, spool: Path | None) -> tuple[list[str], list[InputFile]]:

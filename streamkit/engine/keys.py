@@ -14,7 +14,7 @@ from streamkit.shuffle.partition import Partitioner, assign, key_field_partition
 from streamkit.shuffle.runs import Pieces
 
 _DECREASING = LONG.name + "$DecreasingComparator"
-# The class of the keys that each can compare.
+# Each comparator takes keys of one class.
 _COMPARATORS = dict.fromkeys(classes.KEY_FIELD_COMPARATORS, TEXT) | {
     TEXT.name + "$Comparator": TEXT,
     LONG.name + "$Comparator": LONG,
@@ -65,7 +65,7 @@ PARTITIONERS = {
 
 
 def partitioner_of(job: StreamingJob, key_type: Writable) -> Partitioner:
-    """With one reducer Hadoop loads the class that -partitioner names, but never reads its options."""
+    """Return the job's partitioner. With one reducer, Hadoop loads its class but never reads its options."""
     name = job.conf.partitioner
     if job.reducers > 1 or job.partitioner:
         classes.look_up(PARTITIONERS, name, "a partitioner")
@@ -73,7 +73,7 @@ def partitioner_of(job: StreamingJob, key_type: Writable) -> Partitioner:
 
 
 def grouping_keys(conf: Conf, pieces: Pieces) -> Spans:
-    """The part of each key that chooses its reducer."""
+    """Return the part of each key that chooses its reducer."""
     by_fields = conf.partitioner == classes.KEY_FIELD_PARTITIONER
     if not by_fields or not (specs := _partition_specs(conf)):
         return pieces.keys

@@ -47,8 +47,8 @@ class PartWriter(NamedTuple):
                 attempt.counters.add(names.BYTES_WRITTEN, file.tell())
 
 
-_PART_END_BYTES = 6  # Hadoop closes each partition of a map's output with a marker and a checksum
-_MAPS_CHECKED = 2  # enough to show a combiner that changes keys
+_PART_END_BYTES = 6  # Hadoop closes each partition of a map's output with a marker and a checksum.
+_MAPS_CHECKED = 2  # Two maps are enough to show a combiner that changes keys.
 
 
 class MapOutput(NamedTuple):
@@ -57,7 +57,7 @@ class MapOutput(NamedTuple):
 
 
 def partitions_of(outputs: list[MapOutput]) -> Callable[[int], Partition]:
-    """Among equal keys, a later map's records come first."""
+    """Return a function that gives each reducer's input. Among equal keys, a later map's records come first."""
     shuffled = Shuffled([spill for output in outputs for spill in output.spills])
     combined: dict[int, list[Partition]] = {}
     for output in reversed(outputs):

@@ -67,7 +67,7 @@ _RENAMED = {
 }
 NEW_NAMES = {old: f"mapreduce.{new}" for old, new in _RENAMED.items()} | {"fs.default.name": "fs.defaultFS"}
 
-# Set inside a task, and therefore the only ones that scripts still see under their old names too.
+# Hadoop sets these inside a task, so they are the only ones that scripts still see under their old names too.
 OLD_TASK_NAMES = {
     "mapreduce.job.id": "mapred.job.id",
     "mapreduce.task.id": "mapred.tip.id",

@@ -39,12 +39,12 @@ IDENTITY_REDUCER = LIB + "IdentityReducer"
 
 
 def is_class_name(command: str) -> bool:
-    """Whether a -mapper, -combiner or -reducer looks like a Java class rather than a program."""
+    """Say whether a -mapper, -combiner or -reducer looks like a Java class rather than a program."""
     return bool(re.fullmatch(r"([a-z_]\w*\.)+[A-Z][\w$]*[a-z][\w$]*", command)) and not command.endswith(".Rscript")
 
 
 def load(package: str, place: str) -> Any:
-    """What a table names as "module.name". The module is imported only now, when a job needs it."""
+    """Import and return what a table names as "module.name". A job thus loads only the modules that it needs."""
     module, _, name = place.rpartition(".")
     return getattr(import_module(f"streamkit.{package}.{module}"), name)
 

@@ -133,14 +133,14 @@ class Conf(Configuration):
     group = Property("streamkit.group", "")
 
     def stream(self, phase: str, direction: str) -> Stream:
-        """The phase is `map` or `reduce`, and the direction is `input` or `output`."""
+        """Describe a script's stream. The phase is `map` or `reduce`, and the direction is `input` or `output`."""
         name = f"stream.{phase}.{direction}"
         key_fields = self.get_int(f"stream.num.{phase}.output.key.fields", 1) if direction == "output" else 1
         separator = os.fsencode(self.get(f"{name}.field.separator", "\t"))
         return Stream(name in self, self.get(name).lower() == "keyonlytext", separator, min(max(key_fields, 1), 2**31))
 
     def declared_class(self, stage: str, role: str) -> str:
-        """The stage is `map` or `job`, and the role is `key` or `value`."""
+        """Return the class of the output's `key` or `value`, for the stage `map` or `job`, if one is set."""
         return java_trim(self.get(f"mapreduce.{stage}.output.{role}.class"))
 
     @property

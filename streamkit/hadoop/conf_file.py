@@ -20,7 +20,7 @@ class Setting(NamedTuple):
 
 
 def read_files(paths: Iterable[str]) -> dict[str, Setting]:
-    """A later value wins, unless an earlier one is final. Hadoop passes over a missing file."""
+    """Return the files' properties. A later value wins unless an earlier is final, and a missing file is skipped."""
     settings: dict[str, Setting] = {}
     for path in filter(os.path.exists, paths):
         for name, setting in _read([path]):

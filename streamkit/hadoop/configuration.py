@@ -9,7 +9,7 @@ from typing import Self
 from streamkit.errors import Unsupported, UsageError
 from streamkit.hadoop.aliases import NEW_NAMES
 
-# Of Hadoop's thousand defaults, those that scripts are known to read.
+# Hadoop has a thousand defaults. These are the ones that scripts are known to read.
 DEFAULTS = {
     "mapreduce.job.name": "streamjob.jar",
     "mapreduce.job.queuename": "default",
@@ -52,7 +52,7 @@ def refuse_unknown_default(expanded: str) -> str:
 
 
 class Configuration:
-    """An empty value reads as unset, since it would not survive the trip through job.xml."""
+    """Properties by name. An empty value counts as unset, since Hadoop loses it when it writes job.xml."""
 
     def __init__(self, values: Mapping[str, str] | None = None) -> None:
         self._values: dict[str, str] = {}
@@ -86,7 +86,7 @@ class Configuration:
         return {"true": True, "false": False}.get(java_trim(self.get(name)).lower(), default)
 
     def expand(self, value: str, of_task: Mapping[str, str] | None = None) -> str:
-        """Hadoop stops at the first name that it does not know, and leaves the rest as written."""
+        """Replace each `${name}`. Hadoop stops at the first name that it does not know, and leaves the rest."""
         expanded = value
         for _ in range(_MOST_EXPANSIONS):
             match = _VARIABLE.search(expanded)
@@ -114,7 +114,7 @@ class Configuration:
 
 @lru_cache(1024)
 def variable_name(property_name: str) -> str:
-    """The environment variable under which a script sees a property. Java counts UTF-16 units."""
+    """Return the environment variable that holds a property. Java replaces each UTF-16 unit of its name."""
     return re.sub(r"[^A-Za-z0-9]", lambda match: "__" if match[0] > "\uffff" else "_", property_name)
 
 

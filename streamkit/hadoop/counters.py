@@ -36,7 +36,7 @@ _FRAMEWORK_ORDER = {key: place for place, key in enumerate(MAP_COUNTERS + SHUFFL
 
 
 def _place(key: Key) -> tuple[int, bytes, int, bytes]:
-    """Hadoop sorts groups by their internal names, which for the file formats are class names."""
+    """Return a counter's sort key. Hadoop sorts groups by their internal names, some of which are class names."""
     group, name = key
     rank = _FIRST_GROUPS.index(group) if group in _FIRST_GROUPS else len(_FIRST_GROUPS)
     internal = f"org.apache.hadoop.mapreduce.lib.{group}" if group in _LAST_GROUPS else group
@@ -53,7 +53,7 @@ class Counters:
         self._values: dict[Key, int] = {}
 
     def add(self, key: Key, amount: int) -> None:
-        """Sums wrap at 64 bits, as Java's do."""
+        """Add to a counter. The sum wraps at 64 bits, as Java's does."""
         self._values[key] = (self[key] + amount + 2**63) % 2**64 - 2**63
 
     def add_all(self, other: "Counters") -> None:
@@ -67,7 +67,7 @@ class Counters:
         return key in self._values
 
     def items(self) -> Iterator[tuple[Key, int]]:
-        """In the order in which Hadoop prints them."""
+        """Return the counters in the order in which Hadoop prints them."""
         return iter(sorted(self._values.items(), key=lambda item: _place(item[0])))
 
     def of_scripts(self) -> dict[Key, int]:

@@ -49,7 +49,7 @@ def read_flags(arguments: Sequence[str]) -> FlagValues:
 
 
 def misplaced_generic(word: str) -> str | None:
-    """The advice for a word that would have been a generic option had it come first."""
+    """Return advice if the word is a generic option that came too late."""
     generic = _generic(word)
     return GENERIC_FIRST.format(flag=f"-{generic[0]}") if generic else None
 

@@ -12,7 +12,7 @@ _GLOBAL_FLAGS = ("-n", "-r", "-nr")
 
 
 class KeySpec(NamedTuple):
-    """A part of the key. Fields and characters count from 1; an end of 0 is open."""
+    """A range within the key. Fields and characters count from 1, and a last one of 0 means "to the end"."""
 
     first_field: int = 1
     first_char: int = 1

@@ -5,7 +5,7 @@ import re
 
 from streamkit.errors import LaunchError, Unsupported, UsageError
 
-SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(//[^/]*|(?=/))")  # with the authority
+SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(//[^/]*|(?=/))")  # It includes the host.
 
 
 def local_path(text: str) -> str:
@@ -22,7 +22,7 @@ def local_path(text: str) -> str:
 
 
 def escape_glob(path: str) -> str:
-    """The -input value that names this one path."""
+    """Return the -input value that names this one path."""
     return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path).replace(",", "{\\,}")
 
 

@@ -125,7 +125,7 @@ class StreamingJob:
         for required in ("input", "output"):
             if not flags[required]:
                 raise UsageError(f"-{required} is required. `streamkit streaming -help` lists the options.")
-        first = {name: values[0] for name, values in flags.items() if values}  # Hadoop ignores a repeat
+        first = {name: values[0] for name, values in flags.items() if values}  # Hadoop ignores a repeat.
         conf = _properties(flags, first)
         if "x" in first.get("numReduceTasks", "").lower():
             raise UsageError("-numReduceTasks takes a decimal number.")
@@ -140,7 +140,7 @@ class StreamingJob:
         def uploaded(flag: str) -> list[Shipped]:
             return Shipped.parse(f"-{flag}", first[flag]) if flag in first else []
 
-        if packaged and "files" not in first and "tmpfiles" in conf:  # the property stands in for -files alone
+        if packaged and "files" not in first and "tmpfiles" in conf:  # -file does not hide this property.
             first["files"] = conf.get("tmpfiles")
         return cls(
             inputs=flags["input"],
@@ -197,7 +197,7 @@ def _properties(flags: FlagValues, first: dict[str, str]) -> Conf:
 
 
 def _input_format(name: str | None, has_reader: bool) -> str:
-    """A record reader replaces two of the formats, and is ignored by the others."""
+    """Return the format's full class name. -inputreader replaces two formats, and the others ignore it."""
     if name and "." not in name:
         name = (classes.MAPRED if name in _SHORT_NAMES else classes.STREAMING) + name
     if has_reader and name in (None, classes.KEY_VALUE_INPUT, classes.MAPRED + "SequenceFileInputFormat"):

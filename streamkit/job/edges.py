@@ -8,7 +8,7 @@ from streamkit.job.model import JOB_INPUT, Job, Options, Step
 from streamkit.job.steps import step_properties, writes_keys_only
 
 _READS_TEXT = ("text", "key_value", "n_lines", "combine", "xml")
-_READS_PLAIN_BYTES = ("n_lines", "xml")  # Hadoop's readers for these know no codecs
+_READS_PLAIN_BYTES = ("n_lines", "xml")  # Hadoop does not decompress for these formats.
 
 
 def refuse_unreadable_edges(job: Job, options: Options) -> None:
@@ -39,7 +39,7 @@ def _faults(job: Job, options: Options) -> Iterator[str]:
             if writes != ("text" if reads in _READS_TEXT else reads):
                 yield (
                     f"Step {reader.name} reads {source} as {reads}, but that is written as {writes}. "
-                    "Make `input_format` and `output_format` agree, or convert the data in a step of its own."
+                    "A step has one input format: make `input_format` and `output_format` agree, or convert in between."
                 )
             if reads in _READS_PLAIN_BYTES and _is_compressed(job, writer, options):
                 yield f"Step {reader.name} reads {source} as {reads}, which cannot be compressed. {_plain(writer)}"

@@ -23,14 +23,14 @@ _STEP_KEYS = (
 
 
 def bundled_jobs() -> dict[str, Path]:
-    """In a wheel they lie inside the package, and in a checkout beside it."""
+    """Return each bundled job's folder. They lie inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     folder = package / "bundled" if (package / "bundled").is_dir() else package.parent / "jobs"
     return {path.parent.name: path.parent for path in sorted(folder.glob("*/job.toml"))}
 
 
 def load_job(name: str | os.PathLike[str]) -> Job:
-    """`name` is a folder, or the name of a bundled job."""
+    """Read and check a job, given its folder or the name of a bundled job."""
     folder = _find(os.fspath(name))
     top = Table(_read_toml(folder / "job.toml"), str(folder / "job.toml"))
     if (top.count("version", 1) or 1) > FORMAT_VERSION:
@@ -113,9 +113,8 @@ def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_a
         carry={variable: _counter(table, counter) for variable, counter in table.settings("carry").items()},
     )
     _read_loop(table, step)
-    read = [other for other in earlier if other.name in step.inputs]
-    of_input = [table.values.get("input_format", "text")] * bool(read and JOB_INPUT in step.inputs)
-    step.formats, of_formats = read_formats(table, {*of_input, *(other.formats.output for other in read)})
+    written = [other.formats.output for other in earlier if other.name in step.inputs]
+    step.formats, of_formats = read_formats(table, "text" if JOB_INPUT in step.inputs else max(written, default="text"))
     step.properties = of_formats | step.properties
     step.split = table.get("split", bool)
     if step.split is False and step.formats.input == "n_lines":
@@ -131,7 +130,7 @@ def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_a
 
 
 def _command(table: Table, role: str, folder: Path | None) -> list[str]:
-    """In a job of one step, a role that job.toml leaves out goes to the script named after it."""
+    """Return a role's words. In a job of one step, the default is the script that is named after the role."""
     text = table.get(role, str)
     if text is None:
         script = folder and _script_for(role, folder)
@@ -148,7 +147,7 @@ def _command(table: Table, role: str, folder: Path | None) -> list[str]:
 
 
 def _refuse_misnamed(role: str, folder: Path, table: Table) -> None:
-    """Going on without a script that was meant to be the mapper or the reducer would give a wrong result."""
+    """Refuse a script such as `maper.py`, since running the job without it would give a wrong result."""
     named = " ".join(str(table.values.get(other, "")) for other in _ROLES)
     for path in sorted(folder.iterdir()):
         is_close = (path.stem.lower() == "map" and role == "mapper") or closest(path.stem, [role], likeness=0.85)

@@ -54,7 +54,7 @@ class Step:
     side: dict[str, str] = field(default_factory=dict)  # name in the task's folder -> earlier step
     properties: dict[str, str] = field(default_factory=dict)
     require: list[Bound] = field(default_factory=list)
-    rounds: int = 1  # with `until`, the most
+    rounds: int = 1  # with `until`, this is `max_rounds`
     until: Bound | None = None
     feedback: str | None = None  # the side file that each round replaces, in place of its first input
     carry: dict[str, Key] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Step:
         return {*self.inputs, *self.side.values()} - {JOB_INPUT}
 
     def sources(self, job_inputs: Sequence[str], outputs: Mapping[str, str]) -> tuple[list[list[str]], dict[str, str]]:
-        """For a first round, given earlier steps' outputs: each input's patterns, and each side file's path."""
+        """Return each input's patterns and each side file's path for a first round, given the earlier outputs."""
         inputs = [list(job_inputs) if name == JOB_INPUT else [escape_glob(outputs[name])] for name in self.inputs]
         return inputs, {link: outputs[name] for link, name in self.side.items()}
 
@@ -82,7 +82,7 @@ class Step:
 class Job:
     folder: Path
     description: str
-    steps: list[Step]  # each after those it needs; the last one's output is the job's
+    steps: list[Step]  # Each comes after those that it reads. The last one's output is the job's.
     files: list[str]  # all that ships, relative to the folder
     shipped_from: Path | None = None  # a copy of those files, if one was made
 

@@ -31,7 +31,7 @@ def sample(command: "list[str]") -> None:
 
 
 def _key(line: bytes) -> bytes:
-    """Its first kilobyte, which is enough to cut by."""
+    """Return the first kilobyte of the line's key, which is enough for a cut point."""
     if os.environ.get("streamkit_sampled_key") != "line":
         separator = os.environb.get(b"streamkit_sampled_separator", b"\t")
         line = separator.join(line.split(separator)[: int(os.environ.get("streamkit_sampled_key", 1))])

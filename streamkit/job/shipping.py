@@ -15,7 +15,7 @@ from streamkit.job.step_keys import Table
 LIBRARY_ZIP = "streamkit-task.zip"
 SNAPSHOT_FOLDER = ".streamkit-snapshot"
 _NEVER_SHIPPED = ("__pycache__", ".streamkit-", "streamkit-scratch-")  # prefixes of folders' names
-# For a script that has no #! line.
+# A script that has no #! line is started by its suffix.
 INTERPRETERS = {
     ".py": ["python3"],
     ".sh": ["sh"],
@@ -29,7 +29,7 @@ INTERPRETERS = {
 
 
 def files_to_ship(folder: Path, steps: list[Step], top: Table) -> list[str]:
-    """The named scripts, top-level modules and packages, and what `files` lists. Nothing else travels."""
+    """Return the scripts that steps name, the top-level modules and packages, and what `files` lists."""
     files = [name for step in steps for name in scripts_of(step, folder)]
     files += [path.name for path in sorted(folder.glob("*.py")) if path.is_file()]
     files += [path.parent.name for path in sorted(folder.glob("*/__init__.py"))]
@@ -48,7 +48,7 @@ def files_to_ship(folder: Path, steps: list[Step], top: Table) -> list[str]:
 
 
 def scripts_of(step: Step, folder: Path) -> Iterator[str]:
-    """The files of the job that the step's commands name."""
+    """Yield the files of the job that the step's commands name."""
     for role, words in step.commands.items():
         for place, word in enumerate(words):
             if os.path.isabs(word):
@@ -104,7 +104,7 @@ def _files_under(path: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
 
 def snapshot(job: Job, folder: Path) -> Job:
     """Copy the job's files into an empty folder, and return the job that ships those copies."""
-    list(shipped_paths(job, job.files))  # refuses a circle of links, which the copy would follow
+    list(shipped_paths(job, job.files))  # This refuses a circle of links, which the copy would follow.
     for name in job.files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if (job.source / name).is_dir():
@@ -116,7 +116,7 @@ def snapshot(job: Job, folder: Path) -> Job:
 
 
 def cache_folder() -> Path:
-    """For what outlives a run and can be lost without harm."""
+    """Return the folder for files that outlive a run and can be lost without harm."""
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "streamkit"
 
 
@@ -132,7 +132,7 @@ def library_for(job: Job, folder: Path | None) -> str | None:
         return None
     content = _zipped()
     path = (folder or cache_folder() / f"library-{zlib.crc32(content):08x}") / LIBRARY_ZIP
-    if not path.exists():  # Hadoop fails a job whose files change while it starts
+    if not path.exists():  # Hadoop fails a job whose files change while it starts.
         path.parent.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_name(f"{os.getpid()}.new")
         unfinished.write_bytes(content)
@@ -141,7 +141,7 @@ def library_for(job: Job, folder: Path | None) -> str | None:
 
 
 def _zipped() -> bytes:
-    """streamkit.task alone, importable from PYTHONPATH."""
+    """Return a zip that holds streamkit.task alone, and can be put on PYTHONPATH."""
     import zipfile
 
     buffer = io.BytesIO()

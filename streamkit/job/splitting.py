@@ -75,7 +75,7 @@ def _split_size(sizes: list[int]) -> int:
 
 
 def _keeping_order(size: int, sizes: Sequence[int]) -> int:
-    """Hadoop adds a short end to a file's last split, and then numbers that one first for being the largest."""
+    """Enlarge the size until no file has a short end, which would make its last split the largest and so map 0."""
     while any(size < each and 0 < each % size <= size // 10 + 1 for each in sizes):
         size += max(size // 64, 1)
     return size

@@ -56,7 +56,7 @@ class Table:
         return [Table(value, f"{self.place}, {key}") for value in values]
 
     def settings(self, key: str) -> dict[str, str]:
-        """A table of names and values. An unquoted dotted name, which TOML nests, is joined again."""
+        """Return a table's values as text. TOML nests an unquoted dotted name, so its parts are joined again."""
         settings: dict[str, str] = {}
         inner = Table(self.get(key, dict) or {}, f"{self.place}, {key}")
         for name, value in inner.values.items():
@@ -89,16 +89,13 @@ CODECS = {"gzip": "Gzip", "bzip2": "BZip2", "deflate": "Default", "snappy": "Sna
 FORMAT_KEYS = ("input_format", "xml", "output_format", "compress")
 
 
-def read_formats(table: Table, earlier_outputs: set[str]) -> tuple[Formats, dict[str, str]]:
-    """A step that reads other steps reads their format."""
+def read_formats(table: Table, implied: str) -> tuple[Formats, dict[str, str]]:
+    """Return a step's formats, and the properties that they need. `implied` is its default input format."""
     marks = table.settings("xml")
-    implied = "xml" if marks else max(earlier_outputs, default="text")
     formats = Formats(
-        _choice(table, "input_format", list(INPUTS)) or implied,
+        _choice(table, "input_format", list(INPUTS)) or ("xml" if marks else implied),
         _choice(table, "output_format", list(OUTPUTS)) or "text",
     )
-    if len(earlier_outputs) > 1:
-        raise table.error(f"a step has one input format, but its inputs are {' and '.join(sorted(earlier_outputs))}.")
     if (formats.input == "xml" or marks) and (formats.input, sorted(marks)) != ("xml", ["begin", "end"]):
         raise table.error(
             'XML input needs its marks, and no other format has any: xml = { begin = "<p>", end = "</p>" }.'
@@ -126,7 +123,7 @@ _FIRST_FIELD = "-k1,1"
 
 
 def read_ordering(partition: str, sort: str) -> Ordering | None:
-    """Without `sort` the partition's fields are sorted. Without `partition`, the first that is sorted is used."""
+    """Read a step's `partition` and `sort`. If one is missing, it follows from the other."""
     (partition, partition_separator), (sort, sort_separator) = _normalised(partition), _normalised(sort)
     if not partition and not sort:
         return None
@@ -140,7 +137,7 @@ def read_ordering(partition: str, sort: str) -> Ordering | None:
 
 
 def _normalised(options: str) -> tuple[str, str]:
-    """Returns the options, and the separator if -t gives one."""
+    """Return sort(1)'s options in Hadoop's spelling, and the separator if -t gives one."""
     kept, separator = [], ""
     try:
         words = iter(shlex.split(options))

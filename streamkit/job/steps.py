@@ -17,7 +17,7 @@ def fixed_reducers(step: Step) -> int | None:
 
 
 def job_wide_conf(job: Job, options: Options) -> Conf:
-    """For what holds for a whole run: the listing of its input, and the runner's settings from any step."""
+    """Return the properties that hold for a whole run: how to list its input, and the runner's settings."""
     settings = {
         name: value for step in job.steps for name, value in step.properties.items() if name.startswith("streamkit.")
     }
@@ -30,18 +30,18 @@ def reducers_of(job: Job, step: Step, options: Options) -> int:
     fixed = fixed_reducers(step)
     shuffles = bool(step.reducer or step.ordering or step.total_order)
     if step.total_order and step.ordering:
-        return 1  # Hadoop cuts in byte order whatever the comparator, and so gets any other total order wrong
+        return 1  # Hadoop's cut points are in byte order, so several reducers would break any other total order.
     if asked is not None and (len(job.steps) == 1 or (shuffles and fixed is None)):
         return asked
     return int(shuffles) if fixed is None else fixed
 
 
 def step_properties(job: Job, step: Step, options: Options, carried: Mapping[str, str]) -> dict[str, str]:
-    """All but the split size."""
+    """Return a step's properties, except those that choose its splits."""
     name = job.name if len(job.steps) == 1 else f"{job.name}/{step.name}"
     generated = {Conf.name: name} | _record_properties(step, reducers_of(job, step, options))
     if step.formats.input == "sequence" and any(writes_keys_only(job, each, options) for each in job.writers_for(step)):
-        generated["stream.map.input"] = "keyonlytext"  # or Hadoop would add a tab and "(null)" to each line
+        generated["stream.map.input"] = "keyonlytext"  # Hadoop would add a tab and "(null)" to each line.
     properties = options.defaults | generated | _renamed(step.properties) | _renamed(options.properties) | dict(carried)
     return {name: value for name, value in properties.items() if name not in (Conf.reducers, Conf.overwrite)}
 
@@ -62,7 +62,7 @@ def streaming_job(
     side: Mapping[str, str],
     output: str,
 ) -> StreamingJob:
-    """`inputs` are patterns, and `side` has the paths of earlier outputs by their names in the task's folder."""
+    """Return one round of a step. `inputs` are patterns, and `side` maps link names to earlier outputs."""
     refuse_control_characters(properties.items())
     reducers = reducers_of(job, step, options)
     commands = {
@@ -94,7 +94,7 @@ def streaming_job(
 
 
 def _record_properties(step: Step, reducers: int) -> dict[str, str]:
-    """Have Hadoop add no tab to a line, wherever it can be told so."""
+    """Return the properties that sort as the step asks, and that keep Hadoop from adding tabs to lines."""
     if not reducers or not step.ordering:
         last = step.reducer if reducers else step.mapper
         is_script = bool(last) and last[0].lower() != "aggregate" and not classes.is_class_name(last[0])

@@ -45,7 +45,7 @@ class LocalBackend(Backend):
 def run_job(
     job: Job, inputs: Sequence[str], output: str | Callable[[bytes], object], options: Options, listener: Listener
 ) -> Summary:
-    """`output` is a folder to make, or else a function that takes the result's bytes."""
+    """Run a job folder. `output` is a folder to make, or else a function that takes the result's bytes."""
     conf = job_wide_conf(job, options)
     with Resources(Settings.read(conf)) as resources:
         scratch, backend = resources.scratch, LocalBackend(job, conf, resources)

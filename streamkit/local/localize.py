@@ -87,7 +87,7 @@ def _with_effective_commands(job: StreamingJob) -> StreamingJob:
 
 
 def _here(conf: Conf, source: str, entries: list[Shipped], property_name: str) -> list[Shipped]:
-    """Each flag sets a property of its own, which counts only if the flag is absent."""
+    """Return a flag's files as paths of this machine. The flag's property is read only if the flag is absent."""
     if not entries and property_name in conf:
         source, entries = property_name, Shipped.parse(property_name, conf.get(property_name))
     for path, name in entries:
@@ -123,7 +123,7 @@ def _refuse_properties(job: StreamingJob) -> None:
 
 
 def _not_emulated_for(job: StreamingJob) -> dict[str, str]:
-    """The properties that only this job's classes read."""
+    """Return the further entries for _NOT_EMULATED that only this job's classes read."""
     conf = job.conf
     patterns: dict[str, str] = {}
     if job.input_format == classes.COMBINE_INPUT:

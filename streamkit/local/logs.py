@@ -15,7 +15,7 @@ from streamkit.units import MIB
 KEPT_OF_AN_ATTEMPT = MIB  # from its start; its end is kept as well
 KEPT_OF_A_RUN = 256 * MIB
 _RUNS_KEPT = 20
-_YOUNG_SECONDS = 3600  # so young a folder may be of a run that is still going
+_YOUNG_SECONDS = 3600  # A younger folder may belong to a run that is still going.
 
 
 class Logs:
@@ -48,7 +48,7 @@ class Logs:
             self._append(attempt, gap + tail)
 
     def _append(self, attempt: Attempt, text: bytes) -> None:
-        with suppress(OSError):  # a job does not fail for want of a place for its logs
+        with suppress(OSError):  # A job must not fail because its logs cannot be written.
             path = self.folder() / f"{attempt.id}.stderr"
             with path.open("ab") as file:
                 file.write(text)

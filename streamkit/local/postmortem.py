@@ -85,7 +85,7 @@ def _find_culprit(failure: Failure, evidence: Evidence, step: LocalStep, stdin: 
 
 
 def _bisect(data: Bytes, fails: Callable[..., bool]) -> tuple[int, int] | None:
-    """The first line with which the script fails, and without which it does not."""
+    """Return the start and end of the first line with which the script fails, and without which it does not."""
     ends = np.concatenate([[0], np.flatnonzero(data == NEWLINE) + 1])
     # Leaving out the lines already passed is quick, but some scripts fail only for what they saw before.
     for remembers in (False, True):
@@ -106,7 +106,7 @@ def _bisect(data: Bytes, fails: Callable[..., bool]) -> tuple[int, int] | None:
 
 
 def _symptom(failure: Failure) -> tuple[int, list[str]]:
-    """The exit code and the kind of exception, whose message may quote the record."""
+    """Return the exit code and the class of the exception. Its message is left out, since it may quote the record."""
     return failure.exit_code, re.findall(r"^([\w.]+(?:Error|Exception|Iteration))\b", failure.stderr, re.MULTILINE)[-1:]
 
 
@@ -114,7 +114,7 @@ LARGEST_INPUT = GIB
 
 
 def save_input(chunks: Iterable[Bytes], path: Path) -> bool:
-    """Says whether it was small enough to keep."""
+    """Write a script's input to a file, and say whether it was small enough to keep."""
     with path.open("wb") as file:
         for chunk in chunks:
             file.write(chunk.data)

@@ -25,13 +25,13 @@ _SMALLEST_BUDGET = MIB
 _MEMORY_PER_WORKER = 8 * MIB
 _FILES_PER_WORKER = 12
 _FILES_OF_THE_RUNNER = 16
-_LARGEST_RECORD = 512 * MIB  # offsets within a batch have 32 bits
+_LARGEST_RECORD = 512 * MIB  # Offsets within a batch have 32 bits.
 
 
 class Settings(NamedTuple):
     memory: int
     workers: int
-    slots: int  # the most attempts at once: more than the workers only if those were left to the runner
+    slots: int  # the most attempts at once, which exceeds `workers` only if the user did not set that
     scratch: str | None  # the folder to work in; None is the system's
     max_record: int
     logs: str | None = None  # the folder for stderr and replays; None is in the user's cache
@@ -100,7 +100,7 @@ def open_file_limit() -> int:
 
 
 def _cgroup_folders(controller: str, cgroups: Path, membership: Path) -> Iterator[Path]:
-    """This process's cgroup and its ancestors, in version 1 or 2."""
+    """Yield the folders of this process's cgroup and of its ancestors, in cgroups version 1 or 2."""
     with suppress(OSError):
         for line in membership.read_text().splitlines():
             _, controllers, path = line.split(":", 2)
@@ -110,7 +110,7 @@ def _cgroup_folders(controller: str, cgroups: Path, membership: Path) -> Iterato
 
 
 def _numbers(*paths: Path) -> list[int]:
-    """Nothing if a file is absent or says `max`."""
+    """Return the numbers in the files, or none if a file is absent or says `max`."""
     try:
         return [int(word) for path in paths for word in path.read_text().split()]
     except (OSError, ValueError):

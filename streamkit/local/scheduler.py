@@ -3,12 +3,12 @@
 import queue
 import threading
 import time
+from bisect import insort
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
-
-from sortedcontainers import SortedList
 
 from streamkit.errors import DataError
 from streamkit.events import Failure, JobFailed, Kind, Outcome
@@ -51,7 +51,7 @@ class Workers:
             self.free.put(slot)
 
     def at_once(self, tasks: int) -> int:
-        """Three tasks on two cores finish sooner together than as two and then one.
+        """Return how many tasks to run at once. Three on two cores finish sooner together than as two and then one.
 
         Over many rounds the last matters little, and a spare task uses the core while another starts or ends.
         """
@@ -61,36 +61,25 @@ class Workers:
         return max(min(-(-tasks // rounds), self._slots), 1)
 
 
+@dataclass
 class Scheduler(Generic[T]):
-    """`work` runs an attempt. `ended` then hears how it went: for one attempt at each task, "won".
+    job_id: str
+    tasks: Sequence[Task]
+    policy: Policy
+    workers: Workers
+    work: Callable[[Attempt], T]
+    # Is told how each attempt ended. One attempt at each task wins.
+    ended: Callable[[Attempt, Outcome, Failure | None], None] = lambda attempt, outcome, failure: None
+    survived: Callable[[Failure], None] = lambda failure: None  # is told of the failures that do not end the job
 
-    `survived` hears of the failures that do not end the job.
-    """
-
-    def __init__(
-        self,
-        job_id: str,
-        tasks: Sequence[Task],
-        policy: Policy,
-        workers: Workers,
-        work: Callable[[Attempt], T],
-        ended: Callable[[Attempt, Outcome, Failure | None], None],
-        survived: Callable[[Failure], None],
-    ) -> None:
-        self._job_id = job_id
-        self._policy = policy
-        self._workers = workers
-        self._work = work
-        self._ended = ended
-        self._survived = survived
-        self._task_count = len(tasks)
+    def __post_init__(self) -> None:
         self._changed = threading.Condition()
-        self._waiting = deque(tasks)
+        self._waiting = deque(self.tasks)
         self._running: list[Attempt] = []
         self._launched: Counter[int] = Counter()
         self._failures: Counter[int] = Counter()
         self._speculated: set[int] = set()
-        self._durations: SortedList[float] = SortedList()
+        self._durations: list[float] = []  # of the finished tasks, in order
         self._results: dict[int, T] = {}
         self._finished_bytes = 0
         self._error: BaseException | None = None
@@ -98,8 +87,8 @@ class Scheduler(Generic[T]):
         self.given_up: list[Task] = []
 
     def run(self) -> dict[int, T]:
-        """Returns the winners' results by task number. No attempt is left running, whatever happens."""
-        count = self._workers.count if self._policy.speculate else self._workers.at_once(self._task_count)
+        """Return the winners' results by task number. No attempt is left running, whatever happens."""
+        count = self.workers.count if self.policy.speculate else self.workers.at_once(len(self.tasks))
         threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(count)]
         try:
             for thread in threads:
@@ -116,19 +105,23 @@ class Scheduler(Generic[T]):
     def bytes_done(self) -> int:
         return self._finished_bytes + sum(attempt.progress for attempt in list(self._running))
 
+    def status(self) -> str:
+        """Return what the youngest running attempt that has a status last reported."""
+        return next((attempt.status for attempt in reversed(list(self._running)) if attempt.status), "")
+
     def _await(self, threads: list[threading.Thread]) -> None:
-        """A thread that is stuck, as on a dead network disk, is left behind soon after the phase is aborted."""
+        """Supervise the threads until they end. After an abort, one that is stuck on a dead disk is left behind."""
         for thread in threads:
             while thread.is_alive() and time.monotonic() < self._give_up_at:
                 thread.join(_TICK)
                 self._supervise()
 
     def _supervise(self) -> None:
-        if self._workers.is_cancelled:
+        if self.workers.is_cancelled:
             self._abort(Killed())
-        if self._policy.timeout:
+        if self.policy.timeout:
             for attempt in list(self._running):
-                attempt.stop_if_silent(self._policy.timeout)
+                attempt.stop_if_silent(self.policy.timeout)
 
     def _abort(self, error: BaseException) -> None:
         with self._changed:
@@ -144,31 +137,31 @@ class Scheduler(Generic[T]):
                 try:
                     self._attempt(task, worker)
                 finally:
-                    self._workers.free.put(worker)
+                    self.workers.free.put(worker)
         except BaseException as error:
             self._abort(error)
 
     def _take_slot(self) -> int | None:
-        """Other steps may hold every slot for as long as they like, so the wait ends if this phase is aborted."""
+        """Wait for a free slot, or return None if the phase is aborted first. Other steps may hold them all."""
         while not self._error:
             with suppress(queue.Empty):
-                return self._workers.free.get(timeout=_TICK)
+                return self.workers.free.get(timeout=_TICK)
         return None
 
     def _next_task(self) -> Task | None:
         with self._changed:
-            while not self._error and len(self._results) + len(self.given_up) < self._task_count:
+            while not self._error and len(self._results) + len(self.given_up) < len(self.tasks):
                 if self._waiting:
                     return self._waiting.popleft()
-                if self._policy.speculate and (task := self._straggler()):
+                if self.policy.speculate and (task := self._straggler()):
                     self._speculated.add(task.number)
                     return task
-                self._changed.wait(_TICK if self._policy.speculate else None)
+                self._changed.wait(_TICK if self.policy.speculate else None)
         return None
 
     def _straggler(self) -> Task | None:
-        """A task that has run for twice as long as the median finished one."""
-        if not self._durations or self._workers.free.empty():
+        """Return a task that has run for twice as long as the median finished one, if a slot is free."""
+        if not self._durations or self.workers.free.empty():
             return None
         started_by = time.monotonic() - max(2 * self._durations[len(self._durations) // 2], _LEAST_STRAGGLE)
         slow = (attempt.task for attempt in self._running if attempt.started < started_by)
@@ -178,37 +171,38 @@ class Scheduler(Generic[T]):
         with self._changed:
             if self._error or task.number in self._results:
                 return
-            name = f"{self._job_id.replace('job', 'attempt')}_{task.kind[0]}_{task.number:06d}"
+            name = f"{self.job_id.replace('job', 'attempt')}_{task.kind[0]}_{task.number:06d}"
             attempt = Attempt(f"{name}_{self._launched[task.number]}", task, worker)
             self._launched[task.number] += 1
             self._running.append(attempt)
         try:
-            result = self._work(attempt)
+            result = self.work(attempt)
         except AttemptFailed as failed:
             self._settle_failure(attempt, failed.failure)
         except DataError as error:
-            if not self._policy.tolerated_percent:
+            if not self.policy.tolerated_percent:
                 raise
             role = "mapper" if task.kind == "map" else "reducer"
             self._settle_failure(attempt, Failure("other", role, "task", detail=str(error).rstrip(".")))
         except Killed:
             with self._changed:
-                self._running.remove(attempt)
-                self._ended(attempt, "killed", None)
+                self._end(attempt, "killed")
         else:
             self._settle_success(attempt, result)
+
+    def _end(self, attempt: Attempt, outcome: Outcome, failure: Failure | None = None) -> None:
+        self._running.remove(attempt)
+        self.ended(attempt, outcome, failure)
 
     def _settle_success(self, attempt: Attempt, result: T) -> None:
         task = attempt.task
         with self._changed:
-            self._running.remove(attempt)
             if task.number in self._results or task in self.given_up:
-                self._ended(attempt, "killed", None)
-                return
-            self._ended(attempt, "won", None)
+                return self._end(attempt, "killed")
+            self._end(attempt, "won")
             self._results[task.number] = result
             self._finished_bytes += task.size
-            self._durations.add(time.monotonic() - attempt.started)
+            insort(self._durations, time.monotonic() - attempt.started)
             for rival in self._rivals(task):
                 rival.stop(Killed())
             self._changed.notify_all()
@@ -216,19 +210,18 @@ class Scheduler(Generic[T]):
     def _settle_failure(self, attempt: Attempt, failure: Failure) -> None:
         task = attempt.task
         with self._changed:
-            self._running.remove(attempt)
-            self._ended(attempt, "failed", failure)
+            self._end(attempt, "failed", failure)
             self._failures[task.number] += 1
             if task.number in self._results or self._rivals(task):
                 return
-            if self._failures[task.number] < self._policy.attempts:
+            if self._failures[task.number] < self.policy.attempts:
                 self._waiting.appendleft(task)
             else:
                 self.given_up.append(task)
-                if 100 * len(self.given_up) > self._policy.tolerated_percent * self._task_count:
+                if 100 * len(self.given_up) > self.policy.tolerated_percent * len(self.tasks):
                     self._abort(JobFailed(failure, self._failures[task.number]))
             if not self._error:
-                self._survived(failure)
+                self.survived(failure)
             self._changed.notify_all()
 
     def _rivals(self, task: Task) -> list[Attempt]:

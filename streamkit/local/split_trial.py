@@ -51,7 +51,7 @@ def may_cut(job: StreamingJob, resources: Resources, job_folder: Path) -> bool:
 
 
 def _agree(whole: _Printed, pieces: list[_Printed], is_shuffled: bool) -> bool:
-    """A mapper that prints nothing has shown nothing. The order of records counts only in a map-only step."""
+    """Say whether the runs printed the same, and printed something. Order counts only in a map-only step."""
     records, counters = b"".join(piece.records for piece in pieces), Counter[Key]()
     for piece in pieces:
         counters.update(piece.counters)
@@ -110,7 +110,7 @@ def _trimmed(head: bytes, tail: bytes) -> bytes:
 
 
 def _with_more_cuts(pieces: list[_Piece]) -> Iterator[_Piece]:
-    """Add the cuts that show records of several lines, since the sample leaves lines out and so may be out of step.
+    """Add cuts that expose records of several lines. The sample skips lines, so its own cuts may miss them.
 
     One comes a line after the first planned cut: records of a fixed number of lines cannot start at both. The others
     follow the first two lines with an unpaired quote, one of which opens a quoted line break if the file has any.
@@ -142,5 +142,5 @@ def _run_mapper(step: LocalStep, pieces: list[_Piece]) -> list[_Printed]:
 
     tasks = [Task("map", number, len(piece.text), piece.split) for number, piece in enumerate(pieces)]
     policy = Policy.read(step.job.conf, "map")._replace(attempts=1, tolerated_percent=0, speculate=False)
-    printed = Scheduler(step.id, tasks, policy, step.resources.workers, work, lambda *_: None, lambda _: None).run()
+    printed = Scheduler(step.id, tasks, policy, step.resources.workers, work).run()
     return [printed[task.number] for task in tasks]

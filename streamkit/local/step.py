@@ -162,9 +162,7 @@ class LocalStep:
         scheduler = Scheduler(
             self.id, tasks, policy, self.resources.workers, work, self._ended, self.listener.attempt_failed
         )
-        phase = Phase(
-            kind, len(tasks), sum(task.size for task in tasks), scheduler.bytes_done, lambda: self.launcher.status
-        )
+        phase = Phase(kind, len(tasks), sum(task.size for task in tasks), scheduler.bytes_done, scheduler.status)
         self.listener.phase_started(name, phase)
         try:
             results = scheduler.run()

@@ -25,7 +25,7 @@ class Task(NamedTuple):
 
 
 class AttemptFailed(Exception):
-    """Another attempt may do better."""
+    """A script failed in a way that another attempt may not."""
 
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
@@ -48,10 +48,10 @@ class Attempt:
         self.worker = worker
         self.counters = Counters()
         self.started = time.monotonic()
-        self.progress = 0  # towards task.size
+        self.progress = 0  # bytes of the task's input that have been read
         self.stderr_tail = b""
         self.stderr_size = self.stderr_logged = 0
-        self.log = ""
+        self.log = self.status = ""
         self.hot_keys: list[HotKey] = []
         self._lock = threading.Lock()
         self._script: Running | None = None
@@ -59,7 +59,7 @@ class Attempt:
         self._last_activity: tuple[object, float] = (None, self.started)
 
     def again(self) -> "Attempt":
-        """The same attempt, as if it had not run."""
+        """Return a fresh attempt with the same id, for running its script once more."""
         return Attempt(self.id, self.task, self.worker)
 
     def record(self, outcome: Outcome, failure: Failure | None) -> AttemptRecord:
@@ -107,7 +107,7 @@ class Attempt:
             raise self._verdict
 
     def stop_if_silent(self, timeout: float) -> None:
-        """To be called often. Being alive is not progress: reading, printing and stderr are."""
+        """Fail the attempt if its script has neither read nor printed for that long. Call this often."""
         now = time.monotonic()
         with self._lock:
             script = self._script

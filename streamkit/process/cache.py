@@ -23,11 +23,11 @@ _READS_SCRIPT_AFTER_F = re.compile(r"[gmn]?awk|sed|jq")
 class Program(NamedTuple):
     role: str  # mapper, combiner or reducer
     command: str
-    argv: list[str]  # a relative argv[0] is in the task's folder, or nowhere
+    argv: list[str]  # A relative argv[0] is looked for in the task's folder only.
 
 
 class Cache:
-    """Each file is copied into a folder of its own, so the user's stays as it is."""
+    """Read-only copies of a step's shipped files. Tasks use these, so they cannot change the user's own."""
 
     def __init__(self, job: StreamingJob, folder: Path, job_folder: Path | None, observe: Observe) -> None:
         self.folder = folder
@@ -48,7 +48,7 @@ class Cache:
         if not argv:
             raise UsageError(f"The {role} is an empty command.")
         if "/" in argv[0] and _INTERPRETER.fullmatch(os.path.basename(argv[0])) and not self._is_shipped(argv[0]):
-            argv[0] = os.path.abspath(argv[0])  # such as .venv/bin/python, which works only where it is
+            argv[0] = os.path.abspath(argv[0])  # One such as .venv/bin/python works only where it lies.
         for place in {0, _script_argument(argv)}:
             argv[place] = self._provide(argv[place], role, to_execute=not place)
         if not os.path.isabs(argv[0]) and not self._is_shipped(argv[0]):
@@ -57,7 +57,7 @@ class Cache:
         return Program(role, command, argv)
 
     def fill(self, task_folder: str) -> list[str]:
-        """Link the shipped files into a folder, where their names are free. Returns the links."""
+        """Link the shipped files into a folder, except where a name is taken. Return the links."""
         made = []
         for name, copy in self.links.items():
             link = os.path.join(task_folder, name)
@@ -75,7 +75,7 @@ class Cache:
         return any(str(name) in self.links for name in (relative, *relative.parents))
 
     def _provide(self, path: str, role: str, to_execute: bool) -> str:
-        """Bring along a script that lies here but was not shipped. Returns the word to run it by."""
+        """Copy a script that lies here but was not shipped, and return the path by which to run it."""
         if os.path.isabs(path) or not os.path.isfile(path):
             return path
         if self.in_place:
@@ -121,12 +121,12 @@ class Cache:
         return str(copy)
 
     def _scratch_in(self, folder: str, names: list[str]) -> list[str]:
-        """Keeps a copy from copying itself, should a shipped folder hold the scratch folder."""
+        """Return the scratch folders among the names. A shipped folder may hold the very copy being made."""
         return [name for name in names if name.startswith((".streamkit-", "streamkit-scratch-"))]
 
 
 def _can_debug(word: str) -> bool:
-    """Look in a command's word, or in the small file that it names."""
+    """Say whether a command's word, or the small file that it names, mentions a debugger."""
     source = os.fsencode(word)
     with suppress(OSError):
         if os.path.isfile(word) and os.path.getsize(word) < MIB:
@@ -141,7 +141,7 @@ def _unpack(archive: str, folder: Path) -> bool:
 
 
 def _script_argument(argv: list[str]) -> int:
-    """The place of an interpreter's script among the words, or 0."""
+    """Return the index of the script that an interpreter is given, or 0 if there is none."""
     names = [os.path.basename(word) for word in argv]
     first = next((n for n, word in enumerate(argv) if names[n] != "env" and "=" not in word), 0)
     if not _INTERPRETER.fullmatch(names[first]):

@@ -15,7 +15,7 @@ from streamkit.hadoop.streaming import StreamingJob
 
 
 class Environment:
-    """Layers, the later winning: the caller's, the container's, the job's properties, the task's, then -cmdenv."""
+    """A task's variables. Later ones win: the caller's, the container's, the job's, the task's, and -cmdenv."""
 
     def __init__(self, job: StreamingJob, job_id: str, maps: int, inherited: Mapping[str, str]) -> None:
         self._limit = job.conf.longest_variable if job.conf.longest_variable >= 0 else None
@@ -94,7 +94,7 @@ _REFERENCE = rf"\$({_NAME})|\$\{{({_NAME})\}}|\{{\{{({_NAME})\}}\}}"
 
 
 def container_variables(conf: Conf, phase: str, inherited: Mapping[str, str]) -> dict[str, str]:
-    """A name that is set twice gets both values, joined by a colon."""
+    """Return what `mapreduce.PHASE.env` and its like set. A name that is set twice gets both values."""
     variables: dict[str, str] = {}
     if conf.is_local_mode:
         return variables
@@ -111,7 +111,7 @@ def container_variables(conf: Conf, phase: str, inherited: Mapping[str, str]) ->
 
 
 def refuse_other_program(command: str, path: str) -> None:
-    """YARN looks for a command's program on the container's PATH, and the runner looks on the caller's."""
+    """Refuse a command that YARN would find elsewhere on the container's PATH than the runner does."""
     program = "".join(split_command(command)[:1])
     if "/" in program or not (usual := shutil.which(program)):
         return

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from streamkit import reaper
 from streamkit.columns.strings import Bytes
-from streamkit.diagnose.observations import observer
 from streamkit.events import Listener
 from streamkit.hadoop.conf import Conf
 from streamkit.process.attempt import Attempt, AttemptFailed
@@ -42,7 +41,6 @@ class Launcher:
     max_record: int
     listener: Listener
     keep_stderr: Callable[[Attempt, bytes], None]
-    status: str = ""  # the latest that any script reported
     evidence: dict[str, Evidence] = field(default_factory=dict)  # by failed attempt
 
     def quiet(self) -> "Launcher":
@@ -74,7 +72,8 @@ class Launcher:
     ) -> Iterator[Iterator[Bytes]]:
         """Run a script, and give what it prints in blocks of whole lines."""
         may_stop_early = program.role == "mapper" and self.conf.least_records_to_skip < 1
-        script = Script(launch, program, self._stderr_reader(launch.attempt), may_stop_early)
+        stderr = StderrReader(self.conf, launch.attempt, self.listener, self.keep_stderr)
+        script = Script(launch, program, stderr, may_stop_early)
         try:
             with closing(script.run(stdin(launch.attempt), block_size)) as blocks:
                 yield blocks
@@ -87,14 +86,3 @@ class Launcher:
         with self.launch(attempt) as launch, self.pipe(launch, program, lambda _: stdin) as blocks:
             for block in blocks:
                 take(block)
-
-    def _stderr_reader(self, attempt: Attempt) -> StderrReader:
-        def on_text(text: bytes) -> None:
-            self.keep_stderr(attempt, text)
-            self.listener.stderr(attempt.id, text.decode(errors="replace"))
-
-        def on_status(status: str) -> None:
-            self.status = status
-            self.listener.status(attempt.id, status)
-
-        return StderrReader(self.conf, attempt.counters, on_text, on_status, observer(self.listener, False))

@@ -19,7 +19,7 @@ _LONGEST_WAIT_MS = 100  # before asking again whether the wait is still wanted
 
 
 def pipe_size(workers: int) -> int:
-    """Linux gives each user 64 MiB of pipes before it shrinks new ones, so stay within half."""
+    """Return a pipe size that uses half of the 64 MiB which Linux gives a user before it shrinks new pipes."""
     return max(min(MIB, 1 << (32 * MIB // (3 * workers)).bit_length() - 1), 64 * KIB)
 
 
@@ -65,7 +65,7 @@ def bytes_waiting(read_end: int) -> int:
 
 
 class PipeWriter:
-    """After a small write, lets the pipe drain for a moment. Otherwise each read would wake this thread."""
+    """Writes to a script. It pauses after a small write, or each of the script's reads would wake this thread."""
 
     def __init__(self, write_end: int) -> None:
         os.set_blocking(write_end, False)
@@ -92,7 +92,7 @@ class PipeWriter:
 
 
 class PipeReader:
-    """After a small read, lets the pipe fill for a moment. Otherwise each write would wake this thread."""
+    """Reads from a script. It pauses after a small read, or each of the script's writes would wake this thread."""
 
     def __init__(self, read_end: int, is_wanted: Callable[[], bool] = lambda: True, pauses: bool = True) -> None:
         """If the descriptor is non-blocking, an empty pipe counts as ended once it is no longer wanted."""
@@ -115,7 +115,7 @@ class PipeReader:
 
     def _read(self, view: memoryview) -> int:
         while True:
-            is_wanted = self._is_wanted()  # asked first, so that all that came before the answer is still read
+            is_wanted = self._is_wanted()  # Asking first ensures that nothing written before the answer is lost.
             try:
                 return os.readv(self._read_end, [view])
             except BlockingIOError:

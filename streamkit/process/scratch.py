@@ -19,18 +19,18 @@ _PREFIX = "streamkit-scratch-"
 
 
 class Scratch:
-    """The ledger is locked while the run or its watcher lives. Any later run clears an unlocked one."""
+    """A run's private folder. Its ledger is locked while the run lives, and a later run clears an unlocked one."""
 
     def __init__(self, parent: str | None) -> None:
         """Nothing is made before `open`."""
         self._parent = os.path.abspath(parent or tempfile.gettempdir())
         self.path = Path(self._parent, f"{_PREFIX}{os.urandom(8).hex()}")
         self._ledger: int | None = None
-        self._watcher: subprocess.Popen[bytes] | None = None
+        self._cleanup = ExitStack()
         self._goodbye: int | None = None
 
     def open(self) -> None:
-        """`close` undoes as much of this as was done."""
+        """Make the folder and start the watcher. If this is interrupted, `close` undoes as much as was done."""
         try:
             os.makedirs(self._parent, exist_ok=True)
             self.path.mkdir(0o700)
@@ -41,22 +41,29 @@ class Scratch:
             ) from None
         _clear_abandoned(self._parent)
         self._ledger = os.open(self.path / "new", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        self._cleanup.callback(os.close, self._ledger)
         fcntl.flock(self._ledger, fcntl.LOCK_EX)
         os.rename(self.path / "new", self.path / reaper.LEDGER)
         # A shell that waits costs nothing. Its stdin ends without a line only if the runner dies.
+        watcher = [
+            "/bin/sh",
+            "-c",
+            'read done || exec "$@"',
+            "sh",
+            sys.executable,
+            "-I",
+            reaper.__file__,
+            str(self.path),
+        ]
+        waiting = self._cleanup.enter_context(ExitStack())  # This waits for the watcher once its pipe is closed.
         awaited, self._goodbye = open_pipe()
-        try:
-            with no_fork:
-                self._watcher = subprocess.Popen(
-                    ["/bin/sh", "-c", 'read done || exec "$@"', "sh", sys.executable, "-I", reaper.__file__, self.path],
-                    stdin=awaited,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    pass_fds=[self._ledger],
-                    start_new_session=True,
-                )
-        finally:
-            close_end(awaited)
+        self._cleanup.callback(close_end, self._goodbye)
+        with no_fork, ExitStack() as theirs:
+            theirs.callback(close_end, awaited)
+            silent: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            waiting.enter_context(
+                subprocess.Popen(watcher, stdin=awaited, pass_fds=[self._ledger], start_new_session=True, **silent)
+            )
 
     def start(self, command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
         """Start a process in a group of its own, which will not outlive the run."""
@@ -77,19 +84,13 @@ class Scratch:
         return f"{self.path}:{attempt}"
 
     def close(self) -> None:
-        """Threads that an interrupt has left behind can start nothing after this."""
+        """Kill the run's processes and remove its files. No thread can start a process after this."""
         with no_fork:
-            ledger, self._ledger = self._ledger, None
-        with ExitStack() as cleanup:
-            if ledger is not None:
-                cleanup.callback(os.close, ledger)
-            if self._watcher:
-                cleanup.callback(self._watcher.wait)
+            self._ledger = None
+        with self._cleanup:
+            reaper.clear(str(self.path), kill=True)  # If this is interrupted, the watcher gets no line and does it.
             if self._goodbye is not None:
-                cleanup.callback(close_end, self._goodbye)
-            reaper.clear(str(self.path), kill=True)  # if this is interrupted, the watcher gets no line and does it
-            with suppress(BrokenPipeError):
-                if self._goodbye is not None:
+                with suppress(BrokenPipeError):
                     os.write(self._goodbye, b"\n")
 
     def _refuse_if_closed(self) -> int:

@@ -47,11 +47,11 @@ class Script:
         self._program = program
         self._stderr_reader = stderr
         self._may_stop_early = may_stop_early
-        self._runner_is_busy = [False, False]  # making input, taking output
+        self._runner_is_busy = [False, False]  # whether it is making the script's input, or taking its output
         self._is_killed = False
 
     def run(self, stdin: Iterable[Bytes], block_size: Callable[[], int]) -> Generator[Bytes, None, None]:
-        """Yield what the script prints, in blocks of whole lines. Raises if it fails. Must be closed."""
+        """Yield what the script prints, in blocks of whole lines, and raise if it fails. The caller must close this."""
         launch = self._launch
         with ExitStack() as cleanup:
             self._start(cleanup, stdin)
@@ -64,7 +64,7 @@ class Script:
                 yield plain_lines(block)
                 self._runner_is_busy[1] = False
             exit_code = self._exit_code()
-            self._listener.join(0.5)  # a child of the script may still be writing counters
+            self._listener.join(0.5)  # A child of the script may still be writing counters.
             reaper.kill_group(self._process.pid)
             left_too_much = self._drain_stdin() > MOST_UNREAD
         launch.attempt.raise_if_stopped()
@@ -74,7 +74,7 @@ class Script:
             raise AttemptFailed(self._failure("unread", exit_code))
 
     def _exit_code(self) -> int:
-        """`Popen.wait` would give 0 for a process that someone else has reaped."""
+        """Wait for the script. `Popen.wait` would give 0 for a process that someone else has reaped."""
         try:
             self._process.returncode = os.waitstatus_to_exitcode(os.waitpid(self._process.pid, 0)[1])
         except ChildProcessError:
@@ -85,13 +85,13 @@ class Script:
         return self._process.returncode
 
     def kill(self) -> None:
-        """A child that has escaped may still hold the pipes, so their ends are no longer awaited."""
+        """Kill the script and its children. One that has escaped may hold the pipes, so stop waiting for their ends."""
         self._is_killed = True
         reaper.kill_group(self._process.pid)
         reaper.kill_marked(self._launch.scratch.marker(self._launch.attempt.id) + ":")
 
     def activity(self) -> object:
-        """Changes whenever the script reads or writes. None while it may be waiting for the runner."""
+        """Return a value that changes whenever the script reads or writes, or None while it waits for the runner."""
         if any(self._runner_is_busy):
             return None
         consumed = self._stdin.bytes_written - bytes_waiting(self._unread)
@@ -135,7 +135,7 @@ class Script:
         try:
             return popen(*argv)
         except OSError as error:
-            if error.errno == errno.ENOEXEC:  # no #! line, so Java hands it to the shell
+            if error.errno == errno.ENOEXEC:  # It has no #! line, and Java then hands it to the shell.
                 return popen("/bin/sh", *argv)
             # Another thread's child holds our descriptors until it execs, and one may be of this fresh copy.
             if error.errno == errno.ETXTBSY and retries:
@@ -161,14 +161,14 @@ class Script:
                     break
                 self._runner_is_busy[0] = True
         except Exception as error:
-            self._launch.attempt.stop(error)  # before the script can mistake this for the end of its input
+            self._launch.attempt.stop(error)  # The script must not take this for the end of its input.
         finally:
             self._runner_is_busy[0] = False
             self._stdin.close()
 
     def _listen(self) -> None:
         view = memoryview(bytearray(64 * KIB))
-        left = self._launch.pipe_size  # once the script is killed; an escaped child might write for ever
+        left = self._launch.pipe_size  # After a kill, an escaped child might write for ever.
         try:
             while left > 0 and (count := self._stderr.read_into(view)):
                 self._stderr_reader.feed(view[:count].tobytes())
@@ -178,7 +178,7 @@ class Script:
             self._launch.attempt.stop(error)
 
     def _drain_stdin(self) -> int:
-        """Read what the script left, which also frees the feeding thread. Stops feeding once it is too much."""
+        """Read and count the input that the script left, which frees the feeding thread. Stop once it is too much."""
         os.set_blocking(self._unread, False)
         unread = PipeReader(self._unread, self._feeder.is_alive, pauses=False)
         view = memoryview(bytearray(64 * KIB))

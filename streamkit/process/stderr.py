@@ -6,11 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from streamkit.columns.java_text import java_decode
+from streamkit.diagnose.observations import observer
 from streamkit.errors import DataError
-from streamkit.events import Observe
+from streamkit.events import Listener
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.configuration import java_trim
 from streamkit.hadoop.counters import Counters
+from streamkit.process.attempt import Attempt
 from streamkit.units import KIB
 
 _LONGEST_LINE = 64 * KIB
@@ -18,7 +20,7 @@ _LONG = re.compile(r"[+-]?\d{1,40}")
 
 
 def refuse_too_many_counters(counters: Counters, conf: Conf) -> None:
-    """Hadoop's own counters take some of the room."""
+    """Apply Hadoop's limits, less the room that its own counters take."""
     most = conf.most_counters - (8 if conf.reducers else 2)
     most_groups = conf.most_counter_groups - (3 if conf.reducers else 2)
     keys = counters.script_keys()
@@ -32,17 +34,16 @@ def refuse_too_many_counters(counters: Counters, conf: Conf) -> None:
 @dataclass
 class StderrReader:
     conf: Conf
-    counters: Counters
-    on_text: Callable[[bytes], None]
-    on_status: Callable[[str], None]
-    observe: Observe
+    attempt: Attempt
+    listener: Listener
+    keep: Callable[[Attempt, bytes], None]  # takes all that is neither a counter nor a status
 
     def __post_init__(self) -> None:
         self._prefix = self.conf.reporter_prefix
         self._partial = b""
 
     def feed(self, chunk: bytes) -> None:
-        """An empty chunk ends the stream."""
+        """Take the next bytes of stderr. An empty chunk ends the stream."""
         data = self._partial + chunk
         end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
         if not chunk or len(data) - end > _LONGEST_LINE:
@@ -51,21 +52,23 @@ class StderrReader:
         if self._prefix in data:
             data = self._take_reports(data)
         if data:
-            self.on_text(data)
+            self.keep(self.attempt, data)
+            self.listener.stderr(self.attempt.id, data.decode(errors="replace"))
 
     def _take_reports(self, data: bytes) -> bytes:
-        """Returns the other lines. A script that counts every record repeats a few lines, so each is read once."""
+        """Apply the `reporter:` lines and return the others. A line that repeats is parsed only once."""
         lines = data.splitlines()
         tally = Counter(lines)
         reports = [line for line in tally if line.startswith(self._prefix)]
         status_prefix = self._prefix + b"status:"
         if any(line.startswith(status_prefix) for line in reports):
             status = next(line for line in reversed(lines) if line.startswith(status_prefix))
-            self.on_status(java_trim(java_decode(status[len(status_prefix) :]))[:512])
+            self.attempt.status = java_trim(java_decode(status[len(status_prefix) :]))[:512]
+            self.listener.status(self.attempt.id, self.attempt.status)
         for line in reports:
             if not line.startswith(status_prefix) and not self._count(line[len(self._prefix) :], tally[line]):
-                self.observe("malformed report", line=java_decode(line[:200]))
-        refuse_too_many_counters(self.counters, self.conf)
+                observer(self.listener, refuses_loss=False)("malformed report", line=java_decode(line[:200]))
+        refuse_too_many_counters(self.attempt.counters, self.conf)
         if len(reports) == len(tally):
             return b""
         return b"".join([line + b"\n" for line in lines if not line.startswith(self._prefix)])
@@ -78,7 +81,7 @@ class StderrReader:
         group, name, amount = columns[0], columns[1], int(columns[2])
         if not -(2**63) <= amount < 2**63:
             return False
-        self.counters.add((_shortened(group, 128), _shortened(name, 64)), amount * times)
+        self.attempt.counters.add((_shortened(group, 128), _shortened(name, 64)), amount * times)
         return True
 
 

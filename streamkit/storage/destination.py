@@ -23,7 +23,7 @@ _MARKERS = ("_SUCCESS", ".DS_Store")
 
 
 def needed_here(shipped: Iterable[str], job_folder: Path | None = None) -> dict[str, str]:
-    """What a job needs of this machine besides its input, by path, with words for each."""
+    """Return the paths that a job needs on this machine besides its input, each with a description."""
     needed = {os.getcwd(): "the current folder"} | ({str(job_folder): "the job"} if job_folder else {})
     return needed | {os.path.join(job_folder or "", path): "a file of the job" for path in shipped}
 
@@ -60,7 +60,7 @@ class Destination:
             raise LaunchError(f"{cause} The finished result is kept in {kept}.") from None
 
     def _move_into_place(self, folder: str) -> None:
-        """An earlier output is removed only once the new one is there."""
+        """Rename the folder to the output. An earlier output is removed only once the new one is there."""
         files = self._files
         while not files.move(folder, self.path):
             if files.entries_in(folder) is None:

@@ -16,7 +16,7 @@ from streamkit.units import MIB
 
 
 def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
-    """A name that exists means itself, and any other is a pattern. Stdin and pipes are saved in `spool` first."""
+    """Return -input patterns for a user's names. One that exists is no pattern. Pipes are saved in `spool`."""
     patterns = []
     for number, name in enumerate(map(local_path, inputs)):
         if name == "-" or _is_stream(name):
@@ -26,7 +26,7 @@ def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
         if os.path.lexists(name):
             patterns.append(escape_glob(os.path.abspath(name)))
         else:
-            pattern = escape_glob(",").join(split_commas(name))  # a step's -input would be cut at a comma
+            pattern = escape_glob(",").join(split_commas(name))  # Hadoop cuts -input at a comma.
             patterns.append(os.path.join(escape_glob(os.getcwd()), pattern))
     return patterns
 
@@ -43,7 +43,7 @@ def _save(name: str, folder: Path) -> str:
         open(folder / "stdin", "wb") as saved,
     ):
         while (data := source.read(MIB)) != b"":
-            if data is None:  # another process has made the pipe non-blocking, and it is empty for now
+            if data is None:  # Another process has made the pipe non-blocking, and it is empty for now.
                 select.select([source], [], [])
             else:
                 saved.write(data)
@@ -51,5 +51,5 @@ def _save(name: str, folder: Path) -> str:
 
 
 def files_named(name: str) -> list[InputFile]:
-    """Unlike a job's listing, this gives a hidden file that is named outright."""
+    """Return the files for `cat`. Unlike a job, it reads a hidden file that is named outright."""
     return [local_file(name)] if os.path.isfile(name) else list_inputs(input_patterns([name], None), Conf())

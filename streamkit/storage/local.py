@@ -26,7 +26,7 @@ def is_hidden(path: str) -> bool:
 
 
 def list_inputs(patterns: Iterable[str], conf: Conf) -> list[InputFile]:
-    """Patterns in the order given, and each folder by name."""
+    """Return the files that match, in the order of the patterns and then by name."""
     files = []
     for pattern in patterns:
         try:
@@ -101,8 +101,8 @@ class LocalFiles:
         with suppress(PermissionError):
             os.chown(target, -1, os.stat(source).st_gid)
             os.chown(target, os.stat(source).st_uid, -1)
-        with suppress(PermissionError):  # some file systems have no modes
-            shutil.copystat(source, target)  # with access control lists
+        with suppress(PermissionError):  # Some file systems have no modes.
+            shutil.copystat(source, target)  # This copies access control lists too.
             os.utime(target)
 
     def move(self, source: str, target: str) -> bool:
@@ -170,7 +170,7 @@ def _opened(path: str, listed: os.stat_result, probe: int) -> Iterator[BinaryIO]
 
 
 def _verify(file: BinaryIO, listed: os.stat_result, probe: int) -> None:
-    """A live log may grow, and a file may be given other permissions, if the probe finds the same bytes."""
+    """Raise an error if the file has changed. A log may grow, if samples of its listed bytes are the same."""
     now = os.fstat(file.fileno())
     is_unwritten = (now.st_size, now.st_mtime_ns) == (listed.st_size, listed.st_mtime_ns)
     if now.st_ino == listed.st_ino and (is_unwritten or now.st_size > listed.st_size):
@@ -183,7 +183,7 @@ def _verify(file: BinaryIO, listed: os.stat_result, probe: int) -> None:
 
 
 def version_of(status: os.stat_result) -> str:
-    """A program can set the modification time back, but not the time of the last change."""
+    """Return a text that changes with the file. A program can set its mtime back, but not its ctime."""
     return f"{status.st_mtime_ns} {status.st_ctime_ns}"
 
 

@@ -30,7 +30,7 @@ class StepSummary:
 
     @property
     def shuffled_without_combiner(self) -> int | None:
-        """What the shuffle would have moved, taking each record's framing as two bytes."""
+        """The bytes that the shuffle would have moved, at two bytes of framing for each record."""
         if not self.counters[names.COMBINE_INPUT_RECORDS]:
             return None
         return self.counters[names.MAP_OUTPUT_BYTES] + 2 * self.counters[names.MAP_OUTPUT_RECORDS]
@@ -45,7 +45,7 @@ class Summary:
 
     @property
     def counters(self) -> dict[str, dict[str, int]]:
-        """The scripts' own, by group and name, added up over each step's last round."""
+        """The scripts' own counters by group and name, added up over each step's last round."""
         total = Counters()
         for step in self.steps:
             total.add_all(step.counters)
@@ -91,7 +91,7 @@ class Route(NamedTuple):
 def drive(
     job: Job, options: Options, route: Route, backend: Backend, listener: Listener, scratch: Path | None
 ) -> Summary:
-    """`scratch` is a folder on this machine that lasts as long as the run. A dry run has none."""
+    """Run the steps and publish the result. `scratch` is a local folder for the run; a dry run has none."""
     started = time.monotonic()
     refuse_unreadable_edges(job, options)
     options = replace(options, library=library_for(job, scratch))

@@ -21,7 +21,7 @@ _OF_THE_RUN = re.compile(
 
 
 def fingerprints(job: Job, options: Options, inputs: list[InputFile]) -> dict[str, str]:
-    """Return each step's, by name. A step's fingerprint includes the fingerprints of the steps that it reads.
+    """Return each step's fingerprint by name. It includes the fingerprints of the steps that it reads.
 
     Every shipped file counts for every step, since any script may open or import any of them.
     """

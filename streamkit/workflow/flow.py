@@ -30,7 +30,7 @@ class Backend(ABC):
         """Run one job to its end. Several threads may do so at once."""
 
     def list_inputs(self, patterns: Sequence[str]) -> list[InputFile] | None:
-        """Return None if the files are not there to be listed, as in a dry run."""
+        """Return the files that match, or None if they are not there yet, as in a dry run."""
         return self.files.list_inputs(patterns)
 
     def may_cut(self, job: StreamingJob) -> bool:
@@ -127,7 +127,7 @@ class Flow:
             is_done = self._has_converged(step, result, reported) or number >= step.rounds
             previous, progress = progress, Progress(number, output, result.counters, reported, is_done)
             self.progress[step.name] = progress
-            if previous.output.startswith(f"{self.work}/"):  # a round that was kept for --resume stays
+            if previous.output.startswith(f"{self.work}/"):  # A round that was kept for --resume stays.
                 self.backend.files.remove(previous.output)
 
     def _run_round(self, step: Step, name: str, job: StreamingJob) -> StepResult:
@@ -166,7 +166,7 @@ class Flow:
         return step.until.holds(value)
 
     def _carried(self, step: Step, progress: Progress) -> dict[str, str]:
-        """A first round has the counters of the steps it reads, or else the variable's own value, or else 0."""
+        """Return the `carry` variables. A first round takes its inputs' counters, or else the given value, or 0."""
         if progress.rounds:
             return {variable: str(progress.counters[key]) for variable, key in step.carry.items()}
         given = step.properties | self.options.properties

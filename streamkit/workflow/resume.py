@@ -111,7 +111,7 @@ class KeptSteps:
         return [[entry.name, entry.size, entry.changed] for entry in sorted(entries) if entry.name[:1] != "."]
 
     def _refuse_if_replaced(self) -> None:
-        """The lock holds off only this machine's runs, and no other program."""
+        """Verify the kept steps once more, since the lock holds off only this machine's runs."""
         changed = (name for name, entry in self._restored.items() if entry["parts"] != self._parts_of(name))
         if self._restored and (self._files.read(self._state) != self._state_read or any(changed)):
             self._flow.progress.clear()
@@ -126,13 +126,13 @@ class KeptSteps:
                 steps = {
                     name: entry for name, entry in self._restored.items() if entry["rounds"] == finished[name].rounds
                 }
-                self._write_state(steps)  # so that it never names a folder that is being replaced
+                self._write_state(steps)  # The state must never name a folder that is being replaced.
                 for name in finished.keys() - steps.keys():
                     self._files.remove(f"{self._folder}/{name}")
                     if self._files.move(finished[name].output, f"{self._folder}/{name}"):
                         steps[name] = self._entry(name, finished[name])
                 self._write_state(steps)
-        except (OSError, StreamkitError) as error:  # the error that ended the job is the one to raise
+        except (OSError, StreamkitError) as error:  # The error that ended the job is the one to raise.
             self._flow.listener.note(f"The finished steps could not be kept. {error}")
             return
         if names := ", ".join(name for name in finished if name in steps):
@@ -152,7 +152,7 @@ class KeptSteps:
         self._files.write(self._state, json.dumps({"version": FORMAT_VERSION, "steps": steps}).encode())
 
     def _discard(self) -> None:
-        with suppress(OSError, StreamkitError):  # the job has succeeded, whatever happens here
+        with suppress(OSError, StreamkitError):  # The job has succeeded, whatever happens here.
             if (entries := self._files.entries_in(self._folder)) is not None:
                 with self._locked():
                     own = [entry.name for entry in entries if not entry.is_file or entry.name in _OWN_FILES]
@@ -181,4 +181,4 @@ class KeptSteps:
                 yield
             finally:
                 self._is_locked = False
-                fcntl.flock(lock, fcntl.LOCK_UN)  # a fork of the caller may hold the file open
+                fcntl.flock(lock, fcntl.LOCK_UN)  # A fork of the caller may keep the file open.
