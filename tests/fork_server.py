@@ -112,7 +112,8 @@ def _import_streamkit():
     streamkit.tuning.tune_this_process()  # This must come before anything imports numpy, as it does in the command.
     for module in pkgutil.walk_packages(streamkit.__path__, "streamkit."):
         if module.name not in _NOT_IMPORTED:
-            importlib.import_module(module.name)
+            with suppress(Exception):  # A broken module then fails only the commands that import it.
+                importlib.import_module(module.name)
     gc.freeze()  # Otherwise each fork's collector would touch, and so copy, every page of the imported modules.
 
 
