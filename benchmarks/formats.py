@@ -17,9 +17,11 @@ AGGREGATING = "python3 $SCRIPTS/aggregate_mapper.py"
 def both(
     name: str, options: str, generic: str = "", source: str = "records-100m", made_by: str = "", floor: str = ""
 ) -> Workload:
-    """`made_by` is a command whose output becomes the input."""
+    """Return a workload that runs on streamkit and on Hadoop. The output of `made_by` becomes its input."""
     given = "made" if made_by else '"$IN"'
-    prepare = f'{made_by}; mv "$OUT" made' if made_by else SPLIT_FOR_MAPS * bool(floor)
+    prepare = SPLIT_FOR_MAPS if floor else ""
+    if made_by:
+        prepare = f'{made_by}; mv "$OUT" made'
     ours, theirs = (command(options, generic, given) for command in (streaming, hadoop))
     return Workload(f"Format: {name}", source, {"streaming": ours}, {"Hadoop": theirs}, floor, prepare)
 

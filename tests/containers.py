@@ -41,13 +41,14 @@ SAMPLES = {
 
 
 def sequence_file(records, key_class="Text", value_class="Text", kind="NONE", per_sync=3):
-    """`records` are serialised keys and values."""
+    """Return a SequenceFile of `records`, which are serialised keys and values."""
     names = text(f"{IO}{key_class}".encode()) + text(f"{IO}{value_class}".encode())
-    codec = text(f"{IO}compress.DefaultCodec".encode()) * (kind != "NONE")
+    codec = b"" if kind == "NONE" else text(f"{IO}compress.DefaultCodec".encode())
     data = [b"SEQ\6" + names + bytes([kind != "NONE", kind == "BLOCK"]) + codec + bytes(4) + SYNC]
     for start in range(0, len(records), per_sync):
         some = records[start : start + per_sync]
-        data.append((b"\xff" * 4 + SYNC) * (start > 0 or kind == "BLOCK"))
+        if start > 0 or kind == "BLOCK":
+            data.append(b"\xff" * 4 + SYNC)
         if kind == "BLOCK":
             data.append(vint(len(some)))
             for column in zip(*some, strict=True):

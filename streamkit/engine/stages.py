@@ -75,10 +75,6 @@ class ReduceStage:
             else built_in_reducer(command, role, plan.job.conf)
         )
 
-    def condense(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        """Let a built-in combiner add up records before they are sorted."""
-        return batches if isinstance(self._task, Program) else self._task.condense(batches, self._budget.largest_batch)
-
     @contextmanager
     def run(self, launch: Launch, merged: Merged) -> Iterator[Iterator[Batch]]:
         task, plan, budget = self._task, self._plan, self._budget
@@ -91,7 +87,7 @@ class ReduceStage:
                 yield _as_batches(blocks, plan.reduce_key_split, budget)
         else:
             batches = (pieces.batch(self._separator, plan.map_types) for pieces in merged(launch.attempt))
-            yield (pairs.batch() for pairs in task.reduce(map(Pairs.of, batches)))
+            yield (pairs.batch() for pairs in task(map(Pairs.of, batches)))
 
 
 def _as_batches(blocks: Iterator[Bytes], key_split: KeySplit, budget: Budget) -> Iterator[Batch]:
@@ -110,12 +106,13 @@ class _Helper:
     def __init__(self, process: HelperProcess[Any, Any], attempt: Attempt) -> None:
         self._process = process
         self._attempt = attempt
-        self._call: object = None  # stands for the call that is under way
+        self._call: object = None  # a new object for each call, and None between calls
 
     def __call__(self, argument: object) -> object:
         self._call = object()
         try:
-            return self._process(argument)
+            [answer] = self._process(argument)
+            return answer
         finally:
             self._call = None
             self._attempt.raise_if_stopped()
@@ -132,7 +129,7 @@ class _Helper:
 
 @contextmanager
 def _isolated(task: IsolatedMapper, launch: Launch) -> Iterator[Mapper]:
-    with HelperProcess(task.remote, tuned=False) as process:
+    with HelperProcess(task.remote) as process:
         helper = _Helper(process, launch.attempt)
         launch.scratch.note("start", process.process.pid)
         launch.attempt.watch(helper)

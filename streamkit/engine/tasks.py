@@ -82,9 +82,7 @@ class MapTask:
                     self._parts.write(attempt, batches)
                     return MapOutput([], {})
                 batches = (self._measured(attempt, self._as_declared(batch, "mapper")) for batch in batches)
-                spills = [
-                    self._spill(attempt, batch) for batch in (combiner.condense(batches) if combiner else batches)
-                ]
+                spills = [self._spill(attempt, batch) for batch in batches]
             attempt.counters.add(names.MATERIALIZED_BYTES, _PART_END_BYTES * reducers)
             if not combiner:
                 return MapOutput(spills, {})

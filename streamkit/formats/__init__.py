@@ -1,1 +1,1 @@
-"""Bytes as records, and records as bytes. A format is given open files, and knows no file system."""
+"""Hadoop's input and output formats. A format is given open files, and knows nothing of file systems."""

@@ -1,4 +1,4 @@
-"""Any file that a job can read or write, as text."""
+"""Printing any file that a job can read or write as text, as `hadoop fs -text` does."""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,35 +16,34 @@ from streamkit.hadoop.conf import Conf
 from streamkit.storage.files import InputFile
 from streamkit.units import MIB
 
-CONTAINERS = {SEQUENCE_MAGIC: classes.MAPRED + "SequenceFileInputFormat", AVRO_MAGIC: classes.AVRO_INPUT}
+_SEQUENCE_INPUT = classes.MAPRED + "SequenceFileInputFormat"
 
 
 def text_of(file: InputFile, observe: Observe, with_nulls: bool = True) -> Iterator[bytes]:
-    """A SequenceFile or an Avro file is known by its first bytes, and compressed text by its suffix.
+    """Yield a file's text. SequenceFiles and Avro are known by their first bytes, and compressed text by its suffix.
 
-    `hadoop fs -text` prints a SequenceFile's absent values as `(null)`. Without them, it gives a step's own lines.
+    A SequenceFile's NullWritable values are printed as `(null)`, unless `with_nulls` is false.
     """
-    whole = Split(file, 0, file.size)
+    whole, reading = Split(file, 0, file.size), Reading(Conf(), observe=observe)
     with file.opened() as raw:
         head = raw.read(HEAD_SIZE)
-    container = CONTAINERS.get(head[:4])
-    if container == classes.AVRO_INPUT and not (kind_of(head) or file.path.endswith(".avro")):
-        container = None  # text with Hive's separator can start so too
-    if container:
-        conf = Conf({Conf.input_format: container})
-        for records in input_format(conf).read(whole, Reading(conf, observe=observe)):
+    if head.startswith(SEQUENCE_MAGIC):
+        for records in input_format(Conf({Conf.input_format: _SEQUENCE_INPUT})).read(whole, reading):
             keys, values, (key, value) = records.pairs()
-            if container == classes.AVRO_INPUT or (value is NULL and not with_nulls):
-                yield join(key.as_text(keys), b"\n").data.tobytes()
+            if value is NULL and not with_nulls:
+                lines = join(key.as_text(keys), b"\n")
             else:
-                yield join(
-                    java_strings(key.as_text(keys)), b"\t", java_strings(value.as_text(values)), b"\n"
-                ).data.tobytes()
-        return
-    buffer = memoryview(bytearray(min(MIB, 100 * file.size + 4096)))
-    with open_source(whole, codec_of(file.path), observe) as source:
-        while count := source.read_into(buffer):
-            yield buffer[:count].tobytes()
+                lines = join(java_strings(key.as_text(keys)), b"\t", java_strings(value.as_text(values)), b"\n")
+            yield lines.data.tobytes()
+    # Text that has Hive's separator can start with Avro's magic number too.
+    elif head.startswith(AVRO_MAGIC) and (kind_of(head) or file.path.endswith(".avro")):
+        for records in input_format(Conf({Conf.input_format: classes.AVRO_INPUT})).read(whole, reading):
+            yield join(records.pairs().keys, b"\n").data.tobytes()
+    else:
+        buffer = memoryview(bytearray(min(MIB, 100 * file.size + 4096)))
+        with open_source(whole, codec_of(file.path), observe) as source:
+            while count := source.read_into(buffer):
+                yield buffer[:count].tobytes()
 
 
 def text_of_parts(parts: Iterable[InputFile], observe: Observe) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""What every input and output format is, and the formats by class name."""
+"""The interfaces of input and output formats, and the formats by their class names."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -21,16 +21,16 @@ from streamkit.units import MIB
 class Reading(NamedTuple):
     conf: Conf
     max_record: int = 256 * MIB
-    observe: Observe = lambda kind, **facts: None  # is told of data that Hadoop would lose without a word
+    observe: Observe = lambda kind, **facts: None  # is told of data that Hadoop would silently lose
 
 
 class Records(NamedTuple):
-    """Some of a split's records. Neither form of them is made until it is asked for."""
+    """Some of a split's records. They are cut into keys and values only if `pairs` is called."""
 
     size: int
     progress: int  # bytes of the split that have been read
     pairs: Callable[[], Pairs]
-    value_lines: Bytes | None = None  # the values, each with a newline, where they lie so already
+    value_lines: Bytes | None = None  # the values as lines, if the input already has them in that form
 
     @classmethod
     def of(cls, pairs: Pairs, progress: int) -> "Records":
@@ -47,21 +47,21 @@ def corrupt(path: str, kind: str, offset: int, fault: object) -> DataError:
 
 
 class OutputFormat(Protocol):
-    """Made from a job's Conf and its declared output types."""
+    """Writes part files. It is made from a job's Conf and its declared output types."""
 
     @property
     def suffix(self) -> str: ...
 
     @property
     def separator(self) -> bytes | None:
-        """Given if the format is plain lines, which may then come many to a row."""
+        """The separator if the format is plain lines, and else None. With one, a batch's row may hold many lines."""
 
     def write(self, file: BinaryIO, batches: Iterator[Batch], block_map: BlockMap) -> None: ...
 
 
 def sync_mark(file: BinaryIO) -> bytes:
-    """Hadoop's is random. This one keeps a part's bytes the same from run to run."""
-    import hashlib  # which text output never needs
+    """Return a sync mark. Hadoop's is random, but this one keeps a part's bytes the same from run to run."""
+    import hashlib  # Jobs that write text start sooner without it.
 
     return hashlib.blake2b(os.path.basename(file.name).encode(), digest_size=16).digest()
 
@@ -80,7 +80,7 @@ RECORD_READERS = {classes.XML_READER: "xml.FORMAT", MAPRED + "LineRecordReader":
 OUTPUT_FORMATS = {
     classes.TEXT_OUTPUT: "text_output.TextOutput",
     classes.MULTIPLE_TEXT_OUTPUT: "text_output.TextOutput",
-    classes.NULL_OUTPUT: "text_output.TextOutput",  # which is never asked to write
+    classes.NULL_OUTPUT: "text_output.TextOutput",  # It is never asked to write.
     classes.SEQUENCE_OUTPUT: "sequence.writer.SequenceOutput",
     classes.AVRO_OUTPUT: "avro.files.AvroOutput",
 }

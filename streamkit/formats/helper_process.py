@@ -1,11 +1,10 @@
-"""Calling a function in a process of its own, for work that would hold the GIL."""
+"""Running a generator function in another process, for work that would hold the GIL or that may have to be killed."""
 
-import gc
 import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Generic, Self, TypeVar
 
@@ -16,32 +15,32 @@ R = TypeVar("R")
 
 
 class HelperProcess(Generic[A, R]):
-    """The function is pickled once, and keeps its state there. The process ends with its stdin, so with ours."""
+    """The function is pickled once, and keeps its state between calls. The process ends when its stdin closes."""
 
-    def __init__(self, function: Callable[[A], R], tuned: bool = True) -> None:
-        """A function that does not use numpy starts sooner if the process is not `tuned`."""
+    def __init__(self, function: Callable[[A], Iterator[R]]) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, "tuned" if tuned else "plain"],
+            [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,
         )
         assert self.process.stdin and self.process.stdout
         self._requests, self._answers = self.process.stdin, self.process.stdout
         self._unsent: list[object] = [function]
 
-    def __call__(self, argument: A) -> R:
+    def __call__(self, argument: A) -> Iterator[R]:
+        """Yield what the function yields, and raise what it raises. Read to the end before calling again."""
         try:
             _send(self._requests, *self._unsent, argument)
             self._unsent.clear()
-            answer: R | Exception = pickle.load(self._answers)
+            while not isinstance(answer := pickle.load(self._answers), Exception):
+                yield answer
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
             raise StreamkitError(f"A helper process of the runner ended with code {self.process.wait()}.") from None
-        if isinstance(answer, Exception):
+        if not isinstance(answer, StopIteration):
             raise answer
-        return answer
 
     def __enter__(self) -> Self:
         return self
@@ -62,18 +61,13 @@ def _send(pipe: IO[bytes], *messages: object) -> None:
 def _serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     function = pickle.load(requests)
     while True:
-        argument = pickle.load(requests)
+        results = function(pickle.load(requests))
         try:
-            answer = function(argument)
-        except Exception as error:
-            answer = error
-        _send(answers, answer)
+            while True:
+                _send(answers, next(results))
+        except Exception as error:  # StopIteration is sent too, and marks the end.
+            _send(answers, error)
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # records make many objects and no cycles
-    if sys.argv[1] == "tuned":
-        from streamkit.tuning import tune_this_process
-
-        tune_this_process()
     _serve(sys.stdin.buffer, sys.stdout.buffer)

@@ -1,4 +1,4 @@
-"""Naming what a file holds, if it is plainly not text.
+"""Recognising a file that is not text by its magic number.
 
 Libraries of magic numbers lack Hadoop's formats, and take text that starts with BM or MZ for an image or a program.
 """
@@ -12,11 +12,12 @@ from streamkit.hadoop.conf import Conf
 
 HEAD_SIZE, TAIL_SIZE = 4096, 8
 SEQUENCE, AVRO = "SequenceFile", "Avro"
+SEQUENCE_MAGIC, AVRO_MAGIC = b"SEQ\x06", b"Obj\x01"
 
 _WIDE_BOMS = {b"\xff\xfe\0\0": "UTF-32", b"\0\0\xfe\xff": "UTF-32", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16"}
 _CONTROLS = bytes(range(32)).translate(None, b"\t\n\f\r\x1b")
-# Text may have control bytes too, as Hive's has \x01 between its fields. So a signature that is a word goes on
-# into the binary fields that follow it.
+# Text may have control bytes too: Hive puts \x01 between fields. So where a magic number is an ordinary word,
+# its pattern also covers the binary fields that follow it.
 _SIGNATURES = {
     SEQUENCE: rb"SEQ[\x01-\x06].[\w$]+\.[\w$.]+[^\n]+\0",
     AVRO: rb"Obj\x01.*(\x16avro\.schema|\x14avro\.codec)",
@@ -57,17 +58,17 @@ _SIGNATURES = {
 
 
 def kind_of(head: bytes, tail: bytes = b"") -> str | None:
-    """`head` is up to HEAD_SIZE bytes from the start, and `tail` up to TAIL_SIZE from the end."""
+    """Name a file's format, or return None for text, from its first HEAD_SIZE and last TAIL_SIZE bytes."""
     if encoding := next((name for bom, name in _WIDE_BOMS.items() if head.startswith(bom)), None):
         return encoding
-    if head.translate(None, _CONTROLS) == head:  # most text ends here, before any pattern is compiled
+    if head.translate(None, _CONTROLS) == head:  # Most text returns here, before any pattern is compiled.
         return None
     kinds = (kind for kind, pattern in _SIGNATURES.items() if re.match(pattern, head + tail, re.DOTALL))
     return next(kinds, "deflate" if _is_deflated(head) else None)
 
 
 def _is_deflated(head: bytes) -> bool:
-    """The header of zlib can be the text `x^`, so only inflating tells."""
+    """Tell whether this starts a zlib stream. Its header can be the text `x^`, so only inflating can tell."""
     with suppress(zlib_ng.error):  # type: ignore[arg-type]
         stream = zlib_ng.decompressobj()
         stream.decompress(head)
@@ -75,9 +76,6 @@ def _is_deflated(head: bytes) -> bool:
     return False
 
 
-SEQUENCE_MAGIC = b"SEQ\x06"
-AVRO_MAGIC = b"Obj\x01"
-
-
 def avro_skips(path: str, conf: Conf) -> bool:
+    """Tell whether Hadoop's Avro input ignores this file because of its name."""
     return not path.endswith(".avro") and conf.avro_needs_suffix

@@ -11,7 +11,7 @@ from streamkit.formats.codecs import bzip2
 from streamkit.formats.codecs.table import BZIP2, Codec
 from streamkit.formats.splits import Split
 
-UNKNOWN = 1 << 62
+_UNKNOWN = 1 << 62
 
 
 class Source:
@@ -25,8 +25,8 @@ class Source:
         self._file.seek(split.start)
         chunks = self._bzip2_blocks() if codec is BZIP2 else codec and codec.decompress(self._file)
         self._read_into = reader_of(chunks) if chunks else self._file.readinto  # type: ignore[attr-defined]
-        # How many of the stream's bytes are the split's. It is known before a later byte is read.
-        self.own_bytes = UNKNOWN if codec else split.length
+        # This many of the stream's bytes belong to the split. For bzip2, it is set before a later byte is read.
+        self.own_bytes = _UNKNOWN if codec else split.length
 
     @property
     def progress(self) -> int:
@@ -56,7 +56,7 @@ class Source:
                 self.own_bytes = min(self.own_bytes, size)
             size += len(data)
             yield data
-        # Only the splits at the file's end come this far, and one of them always does.
+        # At least one split reads to the end of the file, and it checks the file as a whole.
         if fault := bzip2.fault_between_blocks(self._file):
             self._observe("damaged bzip2", path=self._split.file.path, fault=fault)
 
@@ -68,7 +68,7 @@ def open_source(split: Split, codec: Codec | None, observe: Observe = lambda kin
 
 
 def find_in_file(file: BinaryIO, mark: bytes, start: int, stop: int) -> int:
-    """Where the mark first starts from `start` on. The search ends at `stop`, which is returned if none is before."""
+    """Return the first position from `start` to `stop` at which the mark starts, or `stop` if there is none."""
     for position in range(start, stop, 1 << 18):
         file.seek(position)
         if (found := file.read(min(1 << 18, stop - position) + len(mark) - 1).find(mark)) >= 0:

@@ -1,6 +1,7 @@
 """Cutting files into the byte ranges that maps read."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from streamkit.errors import LaunchError
@@ -14,7 +15,7 @@ class Split(NamedTuple):
     file: InputFile
     start: int
     length: int
-    more: tuple["Split", ...] = ()  # what the same map reads after it
+    more: tuple["Split", ...] = ()  # further splits for the same map, from CombineTextInputFormat
 
     @property
     def size(self) -> int:
@@ -25,15 +26,14 @@ class Split(NamedTuple):
         return self.start + self.length
 
     def __str__(self) -> str:
-        return f"{self.file.path}, bytes {self.start} to {self.end}" + (
-            f", and {len(self.more)} more" if self.more else ""
-        )
+        text = f"{self.file.path}, bytes {self.start} to {self.end}"
+        return f"{text}, and {len(self.more)} more" if self.more else text
 
 
 def file_splits(
     files: list[InputFile], conf: Conf, splittable: Callable[[str], bool], least: int = 1
 ) -> Iterator[Split]:
-    """FileInputFormat's rule. Hadoop's local mode, which -jt local asks for, ignores mapreduce.job.maps."""
+    """Split files as FileInputFormat does. Hadoop's local mode (-jt local) ignores mapreduce.job.maps."""
     goal = sum(file.size for file in files) // (1 if conf.is_local_mode else conf.maps or 1)
     smallest = max(conf.smallest_split, least)
     for file in files:
@@ -47,10 +47,8 @@ def file_splits(
 
 
 def in_map_order(splits: Iterable[Split]) -> list[Split]:
-    """Hadoop numbers the largest first."""
-    listed = []
-    for split in splits:
-        listed.append(split)
-        if len(listed) > MOST_SPLITS:
-            raise LaunchError(f"The input makes more than {MOST_SPLITS:,} maps. Ask for larger splits.")
+    """Return the splits in the order in which Hadoop numbers its maps, which is largest first."""
+    listed = list(islice(splits, MOST_SPLITS + 1))
+    if len(listed) > MOST_SPLITS:
+        raise LaunchError(f"The input makes more than {MOST_SPLITS:,} maps. Ask for larger splits.")
     return sorted(listed, key=lambda split: -split.size)

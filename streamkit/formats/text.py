@@ -1,4 +1,4 @@
-"""TextInputFormat and KeyValueTextInputFormat. A record belongs to the split in which the byte before it lies."""
+"""TextInputFormat and KeyValueTextInputFormat. A record belongs to the split that holds the byte before it."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 
 
 def terminators(block: Bytes, delimiter: bytes) -> tuple[Ints, Ints]:
-    """Where each starts and ends. Without a delimiter they are LF, CRLF and CR."""
+    """Return where each record terminator starts and ends. Without a delimiter, they are LF, CRLF and CR."""
     if delimiter:
         starts = np.flatnonzero(occurrences(block, delimiter))
         if (np.diff(starts) < len(delimiter)).any():
@@ -38,7 +38,7 @@ def terminators(block: Bytes, delimiter: bytes) -> tuple[Ints, Ints]:
 
 
 def read_text(split: Split, reading: Reading, delimiter: bytes | None = None) -> Iterator[Records]:
-    """Keys are byte offsets. The delimiter is the job's unless one is given; an empty one means lines."""
+    """Yield records whose keys are byte offsets. The delimiter is the job's by default; an empty one means lines."""
     delimiter = reading.conf.record_delimiter if delimiter is None else delimiter
     max_length = reading.conf.longest_line if Conf.longest_line in reading.conf else None
     for own, offset, source, has_bom in _own_blocks(split, delimiter, reading):
@@ -51,13 +51,13 @@ def read_text(split: Split, reading: Reading, delimiter: bytes | None = None) ->
 
 
 def _own_blocks(split: Split, delimiter: bytes, reading: Reading) -> Iterator[tuple[Bytes, int, Source, bool]]:
-    """The split's records as they are in the stream, with their offset in it and whether a BOM came before."""
+    """Yield blocks of the split's own records, each with its offset, its source and whether a BOM came before it."""
     ending = re.compile(re.escape(delimiter)) if delimiter else _LINE_END
-    overhang = max(len(delimiter) - 1, 0)  # a delimiter that the split's end cuts counts as the split's
+    overhang = max(len(delimiter) - 1, 0)  # A delimiter that straddles the split's end belongs to the split.
 
     def find_end(block: Bytes) -> int:
         end = int(terminators(block, delimiter)[1].max(initial=0)) if delimiter else last_line_end(block)
-        # A split that lies inside an earlier split's record has none of its own, and need not read to that one's end.
+        # A split that lies wholly inside one record has no records, and need not read on to that record's end.
         is_inside = split.start and not offset and len(block) > source.own_bytes + overhang
         return end or (len(block) if is_inside else 0)
 
@@ -77,7 +77,9 @@ def _own_blocks(split: Split, delimiter: bytes, reading: Reading) -> Iterator[tu
         name = f"The input {split.file.path}"
         for block in read_blocks(source.read_into, block_size, reading.max_record, name, find_end):
             has_bom = not offset and not split.start and block[: len(BOM)].tobytes() == BOM
-            start = end_of_record_at(block, 0) if split.start and not offset else len(BOM) * has_bom
+            start = len(BOM) if has_bom else 0
+            if split.start and not offset:  # The first record belongs to the split before.
+                start = end_of_record_at(block, 0)
             last_start = source.own_bytes + overhang - offset
             stop = end_of_record_at(block, last_start) if last_start < len(block) else len(block)
             if start < stop:
@@ -93,7 +95,8 @@ def _pairs(block: Bytes, offset: int, delimiter: bytes, max_length: int | None, 
         stops, ends = np.append(stops, len(block)), np.append(ends, len(block))
     starts = np.concatenate([[0], ends[:-1]])
     offsets = starts + offset
-    offsets[0] -= len(BOM) * has_bom
+    if has_bom:
+        offsets[0] -= len(BOM)
     kept = slice(None) if max_length is None else ends - starts < max_length
     return Pairs(format_longs(offsets[kept]), Spans(block, starts[kept], (stops - starts)[kept]), Types(LONG, TEXT))
 
@@ -111,7 +114,7 @@ def read_key_values(split: Split, reading: Reading) -> Iterator[Records]:
 
 
 def lines_before(split: Split, reading: Reading) -> int:
-    """How many lines of the file belong to earlier splits."""
+    """Count the lines of the file that belong to earlier splits."""
     earlier = Split(split.file, 0, split.start)
     return sum(records.size for records in read_text(earlier, reading)) if split.start else 0
 

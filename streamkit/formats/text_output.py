@@ -8,12 +8,12 @@ from streamkit.columns.strings import Strings
 from streamkit.columns.writables import NULL, Types
 from streamkit.formats.codecs.table import output_codec
 from streamkit.hadoop.conf import Conf
-from streamkit.shuffle.pipeline import BlockMap, consume_behind
+from streamkit.shuffle.pipeline import BlockMap
 from streamkit.units import MIB
 
 
 def text_lines(batch: Batch, separator: bytes) -> Strings:
-    """A null key or value is left out with the separator, and a record of two nulls altogether."""
+    """Return records as lines. A null key or value is left out with the separator, and two nulls give no line."""
     key, value = batch.types
     if is_plain(batch.types):
         return batch.laid_out(KEY_ONLY if value is NULL else separator).lines
@@ -25,7 +25,7 @@ def text_lines(batch: Batch, separator: bytes) -> Strings:
 
 
 def is_plain(types: Types) -> bool:
-    """Whether records are printed just as a batch holds them."""
+    """Tell whether records of these types are printed exactly as a batch holds them."""
     return types.key is not NULL and not types.key.to_string and not types.value.to_string
 
 
@@ -39,13 +39,13 @@ class TextOutput:
     def write(self, file: BinaryIO, batches: Iterator[Batch], block_map: BlockMap) -> None:
         chunks = (text_lines(batch, self.separator).data.data for batch in batches)
         if self._codec:
-            file.writelines(self._codec.compress(self._conf, _evenly(chunks), block_map))
+            file.writelines(self._codec.compress(self._conf, _even_blocks(chunks), block_map))
         else:
-            consume_behind(file.write, chunks)
+            file.writelines(chunks)
 
 
-def _evenly(chunks: Iterator[memoryview]) -> Iterator[memoryview]:
-    """In blocks of one size, so that the compressed bytes do not depend on how the records came."""
+def _even_blocks(chunks: Iterator[memoryview]) -> Iterator[memoryview]:
+    """Regroup chunks into blocks of one size, so that compressed bytes do not depend on how records were batched."""
     held = b""
     for chunk in chunks:
         held += chunk

@@ -22,12 +22,13 @@ def _n_line_splits(files: list[InputFile], conf: Conf) -> Iterator[Split]:
         for end in _ends(file, lines_per_map if lines_per_map > 0 else sys.maxsize, Reading(conf)):
             if begin and codec_of(file.path):
                 raise UsageError(f"NLineInputFormat counts lines in the compressed bytes of {file.path}. Unpack it.")
-            # Shifted by a byte, so that the rule for records on a boundary gives just these lines.
+            # A line belongs to the split that holds the byte before it, so the split is moved back by one byte.
             yield Split(file, begin - 1, end - begin) if begin else Split(file, 0, end - 1)
             begin = end
 
 
 def _ends(file: InputFile, lines_per_map: int, reading: Reading) -> Iterator[int]:
+    """Yield the offset at which each map's lines end."""
     offset = lines = last = 0
     with open_source(Split(file, 0, file.size), None) as source:
         for block in read_blocks(source.read_into, lambda: MIB, reading.max_record, f"The input {file.path}"):

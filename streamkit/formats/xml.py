@@ -1,4 +1,4 @@
-"""StreamXmlRecordReader: the text from each begin mark to the next end mark, as a key."""
+"""StreamXmlRecordReader, whose keys are the text from each begin mark to the next end mark."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ from streamkit.units import MIB
 
 
 class Mark:
-    """Hadoop's matcher does not try again the byte that broke a partial match, so `<<p>` has no `<p>`."""
+    """Finds a mark as Hadoop does. It skips the byte that breaks a partial match, so it finds no `<p>` in `<<p>`."""
 
     def __init__(self, text: bytes) -> None:
         self.text = text
@@ -33,7 +33,7 @@ class Mark:
         return found
 
     def restart(self, buffer: bytes, position: int, goal: int) -> int:
-        """The first place from `goal` on at which the matcher has matched nothing."""
+        """Return the first position from `goal` on at which Hadoop's matcher is not inside a partial match."""
         if not buffer.endswith(self._prefixes, position, goal):
             return goal
         while (first := buffer.find(self.text[0], position, goal)) >= 0:
@@ -52,7 +52,7 @@ def _read(split: Split, reading: Reading) -> Iterator[Records]:
     path = split.file.path
     if codec_of(path):
         reading.observe("compressed XML", path=path)
-    buffer, own = b"", split.length  # how far into the buffer a record may begin
+    buffer, own = b"", split.length  # This split's records begin in the buffer's first `own` bytes.
     with open_source(split, None) as source:
         while own > 0:
             more = bytearray(max(min(MIB, own + 4096), len(buffer)))
@@ -76,7 +76,7 @@ def _read(split: Split, reading: Reading) -> Iterator[Records]:
 
 
 def _records_in(buffer: bytes, own: int, begin: Mark, end: Mark) -> tuple[list[int], int, bool]:
-    """The records' starts and ends, where to go on from, and whether a record begins there."""
+    """Return the records' starts and ends, the position to go on from, and whether a record begins there."""
     bounds: list[int] = []
     position = 0
     while 0 <= (start := begin.find(buffer, position)) < own:

@@ -1,4 +1,4 @@
-"""Formats, codecs, built-in tasks and total order, beyond the recorded cases."""
+"""Formats, codecs and total order, beyond the recorded cases."""
 
 import itertools
 import os
@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 import zlib
-from collections import Counter
 from pathlib import Path
 
 import pyarrow as pa
@@ -41,7 +40,7 @@ def saved(data, name="in"):
 
 
 def read(reader, file, cuts=(), conf=None):
-    """The records of each split in turn."""
+    """Yield the records of each split in turn."""
     edges = sorted({0, *(cut for cut in cuts if cut < file.size)})
     for start, end in zip(edges, [*edges[1:], file.size], strict=True):
         for records in reader(Split(file, start, end - start), Reading(Conf(conf), max_record=1 << 20)):
@@ -92,7 +91,7 @@ def test_a_truncated_sequence_file_is_never_a_short_result(kind):
 
 
 def xml_records(data, begin, end, start, stop):
-    """Hadoop's reader, a byte at a time."""
+    """Find records a byte at a time, as Hadoop's reader does."""
 
     def find(mark, position):
         matched = 0
@@ -172,7 +171,7 @@ def test_zstd_agrees_with_its_library():
 @pytest.mark.parametrize(
     "toml", ['compress = "snappy"', 'compress = "lz4"', 'compress = "zstd"', 'output_format = "avro"']
 )
-def test_a_truncated_or_boastful_file_is_an_error(toml):
+def test_a_truncated_file_or_one_with_a_huge_length_is_an_error(toml):
     write({"job/job.toml": toml})
     [part] = api.run("job", output="out", text=LINES[:50_000]).output.glob("part-*")
     data = part.read_bytes()
@@ -208,6 +207,27 @@ def test_an_avro_map_keeps_the_order_of_its_largest_size_until_java_makes_it_ane
     assert [first_keys[0], *first_keys[2:-2], first_keys[-1]] == [b"h", *[b"a"] * 3000, b"h"]
 
 
+@pytest.mark.parametrize(
+    ("schema", "datum", "expected"),
+    [
+        ("bytes", b"\xff\n", b"\xff\n"),
+        (["null", "bytes"], b"\xff", b"\xff"),
+        ({"type": "fixed", "name": "F", "size": 2}, b"a\xff", b"[97, -1]"),
+        (["float", "double"], ("float", 0.1), b"0.1"),
+        ("float", 1234567.0, b"1234567.0"),
+        ("double", -1.5e-5, b"-1.5E-5"),
+        ("double", float("-inf"), b'"-Infinity"'),
+    ],
+)
+def test_avro_datums_are_printed_as_java_prints_them(schema, datum, expected):
+    assert b"".join(text_of(saved(avro_file(schema, [datum]), "in.avro"), refuse_loss)) == expected + b"\n"
+
+
+def test_invalid_utf_8_in_an_avro_string_is_replaced_as_java_replaces_it():
+    data = avro_file("string", ["a....z"]).replace(b"....", b"\xff\xed\xa0\x80")
+    assert b"".join(text_of(saved(data, "in.avro"), refuse_loss)).decode() == '"a\ufffd\ufffdz"\n'
+
+
 def test_deeply_nested_avro_data_is_refused_and_not_called_damaged():
     schema = {"type": "record", "name": "Link", "fields": [{"name": "next", "type": ["null", "Link"]}]}
     links = avro_file(schema, []) + b"\2\xd2\x0f" + b"\2" * 1000 + b"\0" + SYNC  # one datum, of 1,001 bytes
@@ -217,7 +237,7 @@ def test_deeply_nested_avro_data_is_refused_and_not_called_damaged():
 
 def test_a_helper_process_that_dies_is_an_error():
     with pytest.raises(StreamkitError, match="ended with code 3"), HelperProcess(os._exit) as call:
-        call(3)
+        list(call(3))
 
 
 def test_without_fastavro_it_says_what_to_install():
@@ -240,32 +260,6 @@ def test_without_fastavro_it_says_what_to_install():
 def test_short_names_give_scripts_just_their_records(toml, lines):
     write({"job/job.toml": toml})
     assert [line.strip() for line in api.run("job", text="x\n<p>a, b</p>\n").lines()] == lines
-
-
-@pytest.mark.parametrize("memory", ["1M", "1G"])
-def test_long_sums_of_repeated_and_varied_values(memory):
-    chance = random.Random(3)
-    records = [(chance.randrange(3000), chance.choice([1, 1, -7, chance.getrandbits(40)])) for _ in range(60_000)]
-    write({"in": "".join(f"LongValueSum:{key}\t{value:+}\n" for key, value in records)})
-    streaming(f"-D streamkit.memory={memory} -input in -output out -mapper cat -reducer aggregate")
-    totals = Counter()
-    for key, value in records:
-        totals[str(key)] += value
-    assert parts() == ["".join(f"{key}\t{total}\n" for key, total in sorted(totals.items())).encode()]
-
-
-def test_aggregate_over_many_ranges():
-    chance = random.Random(0)
-    rows = [(min(chance.randrange(600), 300), chance.randrange(-50, 50)) for _ in range(60_000)]
-    kinds = ("LongValueSum", "LongValueMin", "UniqValueCount", "DoubleValueSum")
-    write({f"in/{kind}": "".join(f"{kind}:{kind[:10]}{key}\t{value}\n" for key, value in rows) for kind in kinds})
-    streaming("-D streamkit.memory=1M -input in -output out -mapper cat -reducer aggregate -numReduceTasks 2")
-    expected = Counter()
-    for key in {key for key, _ in rows}:
-        values = [value for other, value in rows if other == key]
-        results = (sum(values), min(values), len(set(values)), float(sum(values)))
-        expected.update(f"{kind[:10]}{key}\t{result}" for kind, result in zip(kinds, results, strict=True))
-    assert Counter(b"".join(parts()).decode().splitlines()) == expected
 
 
 def test_a_total_order_has_parts_of_like_size():

@@ -1,4 +1,4 @@
-"""FieldSelectionMapReduce."""
+"""FieldSelectionMapReduce, which picks fields as the key and the value by a spec such as `1,3:0,4-`."""
 
 import os
 import re
@@ -8,15 +8,15 @@ import numpy as np
 
 from streamkit.columns.java_text import java_strings
 from streamkit.columns.records import Pairs
-from streamkit.columns.strings import Ints, Spans, Strings, column_values, join, kernels
+from streamkit.columns.strings import Ints, Spans, Strings, column_values, compute, join
 from streamkit.columns.writables import NULL, TEXT, TEXTS, Types, nulls
 from streamkit.engine.builtin.registry import Mapper, Reducer
 from streamkit.errors import Unsupported, UsageError
 from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 
-# What Java and Arrow read alike: characters and plain classes, which may repeat, in groups and alternatives.
-# Anchors are left out, since Arrow starts afresh after each separator.
+# A separator is a regular expression. Java and Arrow agree on characters and simple classes, which may repeat, in
+# groups and alternatives. Anchors are refused, since Arrow starts matching afresh after each separator.
 _ESCAPE = r"\\[tdws -/:-@\[-`{-~]"
 _ATOM = rf"[^\\\[\](){{}}^$|?*+]|{_ESCAPE}|\[\^?(?:[^\\\[\]&]|{_ESCAPE})+\]"
 _PLAIN_PATTERN = rf"(?:(?:{_ATOM})(?:[?*+]|\{{\d\d?(?:,\d?\d?)?\}})?|[(|)])+"
@@ -41,7 +41,7 @@ def _arrow_pattern(separator: str) -> str:
 
 class _Choice(NamedTuple):
     fields: list[int]
-    all_from: int | None
+    all_from: int | None  # the start of an open range
 
     @classmethod
     def parse(cls, spec: str) -> "_Choice":
@@ -68,15 +68,15 @@ class _Selector:
         self._keys, self._values = _Choice.parse(keys)._replace(all_from=None), _Choice.parse(values.partition(":")[0])
 
     def select(self, lines: Spans) -> tuple[Spans | None, Spans | None]:
-        """The key and the value, or None where the spec names no field."""
+        """Return the keys and the values. Either is None if the spec names no field for it."""
         kernel = "split_pattern" if self._is_literal else "split_pattern_regex"
         text = java_strings(lines).pack().to_arrow().view("string")
-        lists = kernels.call_function(kernel, [text], kernels.SplitPatternOptions(self._pattern))
+        lists = compute(kernel, [text], "SplitPatternOptions", pattern=self._pattern)
         fields, bounds = Strings.from_arrow(lists.values), column_values(lists.offsets, np.int32)
-        # String.split drops the empty fields at the end, but leaves an empty line its one.
+        # String.split drops the empty fields at the end, but gives an empty line one empty field.
         ends = np.maximum.reduceat((fields.lengths > 0) * np.arange(1, fields.size + 1), bounds[:-1])
         ends = np.maximum(ends, bounds[:-1] + (lines.lengths == 0))
-        # Every field with a separator after it, and in the last row a separator alone.
+        # Each field gets a separator after it. An extra last row, of a separator alone, stands for a missing field.
         ended = join(Strings(fields.data, np.append(fields.offsets, fields.offsets[-1])).spans, self.separator)
         keys, values = (self._joined(choice, ended, bounds[:-1], ends) for choice in (self._keys, self._values))
         return keys, values
@@ -89,6 +89,7 @@ class _Selector:
         if not columns:
             return None
         joined = join(*columns).spans
+        # Hadoop removes only the last character of the final separator.
         return joined._replace(lengths=np.maximum(joined.lengths - self._last_character, 0))
 
 
@@ -116,4 +117,4 @@ def reducer(conf: Conf) -> Reducer:
         keys, values = (column or nulls(pairs.keys.size) for column in columns)
         return Pairs(keys, values, Types(*(TEXT if column else NULL for column in columns)))
 
-    return Reducer(lambda records: map(select, records))
+    return lambda records: map(select, records)

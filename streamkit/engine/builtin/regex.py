@@ -31,7 +31,7 @@ _TOKEN = re.compile(r"\\Q.*?(?:\\E|$)|\\p\{\w+\}|\\.|\(\?<(?=\w)|\[\^?\]?|&&|.",
 
 
 def java_pattern(pattern: str) -> re.Pattern[str]:
-    """Refuses what the two dialects would read differently."""
+    """Compile a pattern of Java's dialect, refusing whatever Python would read differently."""
     refusal = Unsupported(f"The regular expression {pattern}")
     parts, in_class = [], False
     dot_is_all = bool(re.search(r"\(\?[a-z]*s", pattern))
@@ -62,7 +62,7 @@ def java_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def mapper(conf: Conf) -> IsolatedMapper:
-    """A pattern can backtrack for ever, and only a process of its own can then be stopped."""
+    """The search runs in a helper process, since a pattern can backtrack for ever and a thread cannot be killed."""
     if not (text := os.fsdecode(conf.regex)):
         raise UsageError("RegexMapper needs its pattern: -D mapreduce.mapper.regex=...")
     pattern, group = java_pattern(text), conf.regex_group

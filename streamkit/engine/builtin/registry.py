@@ -1,4 +1,4 @@
-"""The built-in tasks by class name. A module is imported only when a job names it."""
+"""The built-in mappers and reducers by class name. A module is imported only when a job names it."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamkit.columns.java_text import as_java_strings
-from streamkit.columns.records import Batch, Pairs
+from streamkit.columns.records import Pairs
 from streamkit.columns.strings import Spans, join
 from streamkit.columns.writables import LONG, TEXT, Types
 from streamkit.hadoop import classes
@@ -14,21 +14,14 @@ from streamkit.hadoop.classes import LIB
 from streamkit.hadoop.conf import Conf
 
 Mapper = Callable[[Pairs], Pairs]
+Reducer = Callable[[Iterator[Pairs]], Iterator[Pairs]]  # It takes sorted records, and may also serve as a combiner.
 
 
 class IsolatedMapper(NamedTuple):
     """A mapper with a part that must run in a helper process."""
 
-    remote: Callable[[Any], Any]
-    map: Callable[[Callable[[Any], Any], Pairs], Pairs]  # given a way to call `remote`
-
-
-class Reducer(NamedTuple):
-    """Also serves as a combiner."""
-
-    reduce: Callable[[Iterator[Pairs]], Iterator[Pairs]]  # given the records in order
-    # For a combiner: fewer records that combine to the same, in any order. It may hold that many bytes.
-    condense: Callable[[Iterator[Batch], int], Iterator[Batch]] = lambda batches, room: batches
+    remote: Callable[[Any], Iterator[Any]]  # runs in the helper process, and yields one answer
+    map: Callable[[Callable[[Any], Any], Pairs], Pairs]  # is given a function that calls `remote`
 
 
 MAPPERS = {
@@ -40,7 +33,7 @@ MAPPERS = {
 }
 REDUCERS = {
     classes.IDENTITY_REDUCER: "registry.identity_reducer",
-    LIB + "LongSumReducer": "long_sum.reducer",
+    LIB + "LongSumReducer": "aggregate.long_sum_reducer",
     LIB + "FieldSelectionMapReduce": "field_selection.reducer",
     classes.AGGREGATE_REDUCER: "aggregate.reducer",
     classes.AGGREGATE_COMBINER: "aggregate.combiner",
@@ -69,6 +62,7 @@ def token_count_mapper(conf: Conf) -> Mapper:
     def tokens(pairs: Pairs) -> Pairs:
         pairs.require("TokenCountMapper", value=TEXT)
         data = as_java_strings(join(pairs.values, b"\n")).data
+        # StringTokenizer cuts at a space, and at the bytes from 9 to 13 other than the vertical tab.
         ends = np.flatnonzero((data == ord(" ")) | ((data - 9 <= 4) & (data != ord("\v"))))
         lengths = np.diff(ends, prepend=-1) - 1
         return each_once(Spans(data, ends - lengths, lengths).pick(np.flatnonzero(lengths)))
@@ -77,8 +71,9 @@ def token_count_mapper(conf: Conf) -> Mapper:
 
 
 def each_once(keys: Spans) -> Pairs:
+    """Return records that give each key a count of 1."""
     return Pairs(keys, Spans.repeated(b"1", keys.size), Types(TEXT, LONG))
 
 
 def identity_reducer(conf: Conf) -> Reducer:
-    return Reducer(lambda records: records)
+    return lambda records: records

@@ -18,7 +18,7 @@ from streamkit.storage.local import local_file
 
 
 def total_order_partitioner(job: StreamingJob, key_type: Writable) -> Partitioner:
-    """A key's partition is the number of cut points at or below it, in the natural order of its class."""
+    """Return a partitioner that counts the cut points at or below each key, in the natural order of its class."""
 
     def in_order(keys: Spans) -> Spans:
         return key_type.sort_keys(keys).spans if key_type.sort_keys else keys

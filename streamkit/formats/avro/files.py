@@ -4,14 +4,13 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import islice
 from typing import Any, BinaryIO
 
 from zlib_ng import zlib_ng
 
 from streamkit.columns.lines import RecordTooLong
 from streamkit.columns.records import Batch, Pairs
-from streamkit.columns.strings import Spans
+from streamkit.columns.strings import Spans, Strings
 from streamkit.columns.writables import TEXTS, Types
 from streamkit.errors import DataError, StreamkitError, UsageError
 from streamkit.formats.base import InputFormat, Reading, Records, corrupt, sync_mark
@@ -24,23 +23,20 @@ from streamkit.formats.text_output import text_lines
 from streamkit.hadoop.conf import Conf
 from streamkit.shuffle.pipeline import BlockMap
 from streamkit.storage.files import InputFile
-from streamkit.units import KIB, MIB
+from streamkit.units import MIB
 
 try:
     import fastavro
 
-    from streamkit.formats.avro.maps import MapOrder
-    from streamkit.formats.avro.schema import shape_and_stand_in
-    from streamkit.formats.avro.text import datums_as_text
+    from streamkit.formats.avro.text import DatumPrinter
 except ImportError:
     raise UsageError("Avro needs fastavro, the `avro` extra: run `pip install fastavro`.") from None
 
 _SYNC_SIZE = 16
+# Decoding and printing hold the GIL, so on threads all maps together would use one core and be slower than Hadoop.
+# A split that is larger than this repays the start of a helper process.
 _WORTH_A_PROCESS = 2 * MIB
-_CODECS = ("null", "deflate", "snappy", "bzip2", "xz", "zstandard")  # those of Java's Avro
-# A null takes one byte in a block, and over a hundred on its way to text. Its field's name takes none in the block,
-# so the size of the schema limits the datums in a batch too.
-_BATCH_BYTES, _BATCH_NAMES = 384 * KIB, 16 * MIB
+_CODECS = ("null", "deflate", "snappy", "bzip2", "xz", "zstandard")  # the codecs of Java's Avro library
 _HEADER = {
     "type": "record",
     "name": "Header",
@@ -57,42 +53,44 @@ def _splits(files: list[InputFile], conf: Conf) -> Iterator[Split]:
 
 
 class _BlockPrinter:
-    """Turns a split's blocks, taken in order, into the text of each datum."""
+    """Turns a split's blocks, which must be given in order, into the text of each datum."""
 
     def __init__(self, header: dict[str, Any]) -> None:
-        self._shape, stand_in = shape_and_stand_in(json.loads(header["meta"]["avro.schema"]))
-        self._map_order = MapOrder()
-        self._most = min(_BATCH_NAMES // len(header["meta"]["avro.schema"]) + 1, 50_000)
-        self._batches: Iterator[list[Any]] = iter(())
-        self._header = io.BytesIO()
-        meta = header["meta"] | {"avro.schema": json.dumps(stand_in).encode()}
-        fastavro.schemaless_writer(self._header, _HEADER, header | {"meta": meta})
+        self._header = header
+        self._printer = DatumPrinter(json.loads(header["meta"]["avro.schema"]))
+        meta = header["meta"] | {"avro.schema": json.dumps(self._printer.stand_in).encode()}
+        self._stand_in_header = io.BytesIO()
+        fastavro.schemaless_writer(self._stand_in_header, _HEADER, header | {"meta": meta})
 
-    def __call__(self, blocks: bytes) -> Spans | None:
-        """Return the first batch of these blocks. Given no bytes, return the next batch, or None after the last."""
-        if blocks:
-            self._batches = self._decode(self._header.getvalue() + blocks)
-        data = next(self._batches, None)
-        return datums_as_text(self._shape, data, self._map_order.start_block(len(data))) if data else None
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The printer cannot be pickled, so a helper process makes its own."""
+        return _BlockPrinter, (self._header,)
 
-    def _decode(self, file: bytes) -> Iterator[list[Any]]:
-        data: list[Any] = []
-        size = 0
-        block: Any
-        for block in fastavro.block_reader(io.BytesIO(file), return_named_type=True, handle_unicode_errors="replace"):
-            content, done, datums = block.bytes_.getvalue(), 0, iter(block)
-            end = block.offset + block.size - _SYNC_SIZE
-            if block.codec == "snappy" and zlib_ng.crc32(content).to_bytes(4) != file[end - 4 : end]:
-                raise ValueError("a block has a wrong checksum")  # which fastavro does not compare
-            while some := list(islice(datums, self._most if len(content) <= _BATCH_BYTES else 1)):
-                data += some
-                size, done = size + block.bytes_.tell() - done, block.bytes_.tell()
-                if size >= _BATCH_BYTES or len(data) >= self._most:
-                    yield data
-                    data, size = [], 0
-            if done < len(content):
-                raise ValueError("a block holds more than its records")
-        yield data
+    def __call__(self, blocks: bytes) -> Iterator[Strings]:
+        """Yield about a megabyte of text at a time, since sparse data can print hundreds of times its size."""
+        texts, size = [], 0
+        for text in map(self._printer.text, _datums(self._stand_in_header.getvalue() + blocks)):
+            texts.append(text)
+            size += len(text) + 16
+            if size >= MIB:
+                yield Strings.of(texts)
+                texts, size = [], 0
+        if texts:
+            yield Strings.of(texts)
+
+
+def _datums(file: bytes) -> Iterator[Any]:
+    """Decode a whole Avro file, with two checks for damage that fastavro does not make."""
+    reader: Any = fastavro.block_reader(
+        io.BytesIO(file), return_named_type=True, handle_unicode_errors="surrogateescape"
+    )
+    for block in reader:
+        content, end = block.bytes_.getvalue(), block.offset + block.size - _SYNC_SIZE
+        if block.codec == "snappy" and zlib_ng.crc32(content).to_bytes(4) != file[end - 4 : end]:
+            raise ValueError("a block has a wrong checksum")
+        yield from block
+        if block.bytes_.tell() < len(content):
+            raise ValueError("a block holds more than its records")
 
 
 def _read(split: Split, reading: Reading) -> Iterator[Records]:
@@ -107,10 +105,9 @@ def _read(split: Split, reading: Reading) -> Iterator[Records]:
                 with _as_damage(split, position):
                     blocks = _blocks(file, position + _SYNC_SIZE, split, reading.max_record)
                     position += len(blocks)
-                    while (keys := print_blocks(blocks)) is not None:
-                        pairs = Pairs(keys, Spans.repeated(b"", keys.size), TEXTS)
+                    for keys in print_blocks(blocks):
+                        pairs = Pairs(keys.spans, Spans.repeated(b"", keys.size), TEXTS)
                         yield Records.of(pairs, min(position - split.start, split.length))
-                        blocks = b""
 
 
 def _require_codec(codec: str, subject: str, error: type[StreamkitError]) -> None:
@@ -120,6 +117,7 @@ def _require_codec(codec: str, subject: str, error: type[StreamkitError]) -> Non
 
 @contextmanager
 def _as_damage(split: Split, position: int) -> Iterator[None]:
+    """Turn whatever decoding raises into an error that names the file and the position."""
     try:
         yield
     except StreamkitError:
@@ -131,12 +129,12 @@ def _as_damage(split: Split, position: int) -> Iterator[None]:
             f"{split.file.path} has Avro data nested too deeply for streamkit, near byte {position}. "
             "Run this job on a real Hadoop with `mapred streaming`."
         ) from None
-    except Exception as fault:  # fastavro raises every kind on damaged data
+    except Exception as fault:  # Damaged data makes fastavro raise errors of every kind.
         raise corrupt(split.file.path, "Avro file", position, str(fault) or "it ends too early") from None
 
 
 def _read_header(file: BinaryIO, file_size: int) -> tuple[dict[str, Any], int]:
-    """The header and its size."""
+    """Return the file's header and its size in bytes."""
     start = io.BytesIO(file.read(16 * MIB if file_size > MIB else -1))
     header: Any = fastavro.schemaless_reader(start, _HEADER, None)
     if header["magic"] != AVRO_MAGIC:
@@ -145,7 +143,7 @@ def _read_header(file: BinaryIO, file_size: int) -> tuple[dict[str, Any], int]:
 
 
 def _blocks(file: BinaryIO, start: int, split: Split, max_record: int) -> bytes:
-    """About a megabyte of whole blocks. A block is of the split in which the sync mark before it starts."""
+    """Read about a megabyte of whole blocks. A block belongs to the split in which the sync mark before it starts."""
     end = start
     while end - start < MIB and end < min(split.end + _SYNC_SIZE, split.file.size):
         file.seek(end)
@@ -163,7 +161,7 @@ FORMAT = InputFormat(_splits, _read)
 
 
 class AvroOutput:
-    """Each record is a `bytes` datum that holds its line of text."""
+    """Writes each record as a `bytes` datum that holds its line of text."""
 
     suffix = ".avro"
     separator = None
@@ -171,8 +169,8 @@ class AvroOutput:
     def __init__(self, conf: Conf, declared: Types) -> None:
         self._separator = conf.output_separator
         codec = output_codec(conf)
-        by_hadoops = codec.name if codec and codec.name in ("snappy", "bzip2") else "deflate"
-        self._codec = (conf.avro_codec or by_hadoops) if codec else "null"
+        default = codec.name if codec and codec.name in ("snappy", "bzip2") else "deflate"
+        self._codec = (conf.avro_codec or default) if codec else "null"
         _require_codec(self._codec, "avro.output.codec", UsageError)
         self._level = conf.avro_deflate_level
 

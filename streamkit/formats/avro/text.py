@@ -1,147 +1,180 @@
-"""Avro data as Java's GenericData prints them, which is nearly JSON, a column at a time."""
+"""Avro data as the text that Java's GenericData.toString gives, which is nearly JSON.
 
+A schema is translated into a function that prints its values, and into a stand-in schema under which fastavro reads
+them. The stand-in has the same encoding, but no logical types, since Hadoop prints dates and decimals as they are
+stored. In it, the branches of a union can be told apart by their names or by their Python types.
+"""
+
+import math
 import re
-from collections.abc import Callable
-from itertools import chain, compress
-from operator import itemgetter
+from collections.abc import Callable, Collection
+from functools import lru_cache, partial
 from typing import Any
 
+import fastavro
 import numpy as np
-from numpy.typing import NDArray
 
-from streamkit.columns.java_text import java_strings
-from streamkit.columns.numbers import format_floats, format_longs
-from streamkit.columns.strings import Bytes, Ints, Spans, Strings, as_bytes, join, offsets_of, overlay, stack
-from streamkit.formats.avro.maps import Places
-from streamkit.formats.avro.schema import Shape, branch_of
+from streamkit.columns.java_text import java_decode
 
-Column = list[Any]
-Printer = Callable[[Shape, Column, Places], Spans]
+# A place is the chain of fields, branches and array indexes that leads from a datum to one of its values.
+Place = object
+Print = Callable[[Any, Place], str]
 
 _ESCAPED = re.compile('[\0-\x1f"\\\\\x7f-\x9f\u2000-\u20ff]')
 _SHORT_ESCAPES = dict(zip('"\\\b\f\n\r\t', '"\\bfnrt', strict=True))
 
 
-def datums_as_text(shape: Shape, data: Column, places: Places) -> Spans:
-    """A whole datum that is bytes stays as it is."""
-    if shape.kind == "union":
-        return _union(shape, data, places, datums_as_text)
-    return Strings.of(data).spans if shape.kind == "bytes" else _text(shape, data, places)
-
-
-def _text(shape: Shape, values: Column, places: Places) -> Spans:
-    if not values:
-        return Strings.of([]).spans
-    return _HOLDERS[shape.kind](shape, values, places) if shape.kind in _HOLDERS else _LEAVES[shape.kind](values)
-
-
-def _record(shape: Shape, records: Column, places: Places) -> Spans:
-    pieces: list[Spans | bytes] = []
-    for number, (name, part) in enumerate(shape.parts.items()):
-        label = f'{", " * bool(pieces)}"{_ESCAPED.sub(_escape, str(name))}": '
-        pieces += [label.encode(), _text(part, list(map(itemgetter(name), records)), places.part(number))]
-    return join(Spans.repeated(b"{", len(records)), *pieces, b"}").spans
-
-
-def _union(shape: Shape, values: Column, places: Places, text: Printer = _text) -> Spans:
-    branches: list[object] = list(map(type, values))
-    if tuple in branches:
-        branches, values = map(list, zip(*map(branch_of, values), strict=True))
-    number_of = {branch: number for number, branch in enumerate(shape.parts)}
-    numbers = np.fromiter(map(number_of.__getitem__, branches), np.int16, len(branches))
-    columns = []
-    for number, part in enumerate(shape.parts.values()):
-        is_taken = numbers == number
-        columns.append(text(part, list(compress(values, is_taken.data)), places.pick(is_taken).part(number)))
-    rows = np.empty(len(values), np.intp)
-    rows[numbers.argsort(kind="stable")] = np.arange(len(values))
-    return stack(columns).spans.pick(rows)
-
-
-def _array(shape: Shape, arrays: Column, places: Places) -> Spans:
-    lengths = _lengths(arrays)
-    items = _text(shape.parts[None], list(chain.from_iterable(arrays)), places.of_items(lengths))
-    return _listed(b"[", [items], lengths, b"]")
-
-
-def _map(shape: Shape, maps: Column, places: Places) -> Spans:
-    lengths = _lengths(maps)
-    keys = _encoded(list(chain.from_iterable(maps)))
-    held = list(chain.from_iterable(map(dict.values, maps)))
-    values = _text(shape.parts[None], held, places.of_map_values(len(held)))
-    order = places.order.of_keys(keys.spans, lengths, places)
-    return _listed(b"{", [_quoted(keys).pick(order), b": ", values.pick(order)], lengths, b"}")
-
-
-def _fixed(values: Column) -> Spans:
-    return _listed(b"[", [format_longs(as_bytes(b"".join(values)).view(np.int8))], _lengths(values), b"]")
-
-
-def _lengths(holders: Column) -> Ints:
-    return np.fromiter(map(len, holders), np.int32, len(holders))
-
-
-def _listed(opening: bytes, pieces: list[Any], lengths: Ints, closing: bytes) -> Spans:
-    """The pieces of each row make an item, and each list has as many items as its length."""
-    data, offsets = join(*pieces, b", ")
-    bounds = offsets.take(offsets_of(lengths))
-    inner = Spans(data, bounds[:-1], np.maximum(np.diff(bounds) - 2, 0))
-    return join(Spans.repeated(opening, inner.size), inner, closing).spans
-
-
-def _numbers(values: NDArray[np.floating[Any]]) -> Spans:
-    texts = format_floats(values)
-    odd = np.flatnonzero(~np.isfinite(values))
-    return overlay(texts, odd, _in_quotes(texts.pick(odd)))
-
-
-def _encoded(strings: Column) -> Strings:
-    return Strings.of(list(map(str.encode, strings)))
-
-
-def _quoted(utf8: Strings) -> Spans:
-    texts = java_strings(utf8.spans).pack()
-    # The backslash goes first, since the other escapes bring their own.
-    for character in sorted(_suspects(texts.data), key="\\".__ne__):
-        if match := _ESCAPED.match(character):
-            texts = texts.replace(character.encode(), _escape(match).encode())
-    return _in_quotes(texts.spans)
-
-
-def _suspects(text: Bytes) -> set[str]:
-    """The characters in valid UTF-8 that start with the same byte as one that is escaped."""
-    is_suspect = text < 0x20
-    for byte in b'"\\\x7f\xc2\xe2':
-        is_suspect |= text == byte
-    starts = np.flatnonzero(is_suspect)
-    first_bytes = text.take(starts)
-    return set(Spans(text, starts, 1 + (first_bytes > 0x7F) + (first_bytes > 0xDF)).pack().data.tobytes().decode())
+def _quoted(text: str, place: Place = None) -> str:
+    return f'"{_ESCAPED.sub(_escape, text)}"'
 
 
 def _escape(match: re.Match[str]) -> str:
     return "\\" + (_SHORT_ESCAPES.get(match[0]) or f"u{ord(match[0]):04X}")
 
 
-def _in_quotes(texts: Spans) -> Spans:
-    return join(Spans.repeated(b'"', texts.size), texts, b'"').spans
+def _number(value: Any, place: Place = None) -> str:
+    """Return Java's text for a Python float or a numpy float32. What is not finite goes in quotes."""
+    if value == 0 or 1e-3 <= abs(value) < 1e7:
+        return repr(value) if type(value) is float else np.format_float_positional(value, trim="0")
+    if math.isnan(value):
+        return '"NaN"'
+    if math.isinf(value):
+        return '"Infinity"' if value > 0 else '"-Infinity"'
+    digits, _, exponent = np.format_float_scientific(value, trim="0").partition("e")
+    return f"{digits}E{int(exponent)}"
 
 
-def _integers(values: Column) -> Spans:
-    return format_longs(np.fromiter(values, np.int64, len(values)))
-
-
-_LEAVES: dict[str, Callable[[Column], Spans]] = {
-    "null": lambda values: Spans.repeated(b"null", len(values)),
-    "boolean": lambda values: Strings.of([b"false", b"true"]).spans.pick(np.array(values, np.intp)),
-    "int": _integers,
-    "long": _integers,
-    "float": lambda values: _numbers(np.fromiter(values, np.float32, len(values))),
-    "raw float": lambda values: _numbers(as_bytes(b"".join(values)).view("<f4")),
-    "double": lambda values: _numbers(np.fromiter(values, np.float64, len(values))),
-    "raw string": lambda values: _quoted(Strings.of(values)),
-    "string": lambda values: _quoted(_encoded(values)),
-    "enum": lambda values: _quoted(_encoded(values)),
-    "bytes": lambda values: _quoted(_encoded([value.decode("latin-1") for value in values])),
-    "fixed": _fixed,
+# For each primitive type: the Python type that fastavro reads it as, and how it is printed.
+_PRIMITIVES: dict[str, tuple[type, Print]] = {
+    "null": (type(None), lambda value, place: "null"),
+    "boolean": (bool, lambda value, place: "true" if value else "false"),
+    "int": (int, lambda value, place: str(value)),
+    "long": (int, lambda value, place: str(value)),
+    "float": (float, lambda value, place: _number(np.float32(value))),
+    "double": (float, _number),
+    "string": (str, _quoted),
+    "bytes": (bytes, lambda value, place: _quoted(value.decode("latin-1"))),
 }
-_HOLDERS: dict[str, Printer] = {"array": _array, "map": _map, "record": _record, "union": _union}
+_READ_AS = {kind: read_as for kind, (read_as, _) in _PRIMITIVES.items()} | {"array": list, "map": dict}
+
+
+class DatumPrinter:
+    """Prints the datums of one split, which must be given in order."""
+
+    def __init__(self, schema: Any) -> None:
+        self._definitions: dict[object, tuple[Print, str]] = {}  # each named type's printer and stand-in name
+        # These hold the size of each map's hash table, in the previous datum and in the current one.
+        self._buckets_before: dict[Place, int] = {}
+        self._buckets_now: dict[Place, int] = {}
+        self._print, self.stand_in = self._translate(fastavro.parse_schema(schema))
+
+    def text(self, datum: Any) -> bytes:
+        self._buckets_before, self._buckets_now = self._buckets_now, {}
+        if type(datum) is bytes and not isinstance(self.stand_in, dict):
+            return datum  # Hadoop passes on a whole datum of type `bytes` as it is, but prints a `fixed` one.
+        text = self._print(datum, None)
+        return text.encode() if text.isascii() else java_decode(text.encode(errors="surrogateescape")).encode()
+
+    def _translate(self, schema: Any, other_branches: Collection[str] = ()) -> tuple[Print, Any]:
+        """Return a schema's printer and its stand-in."""
+        if isinstance(schema, list):
+            return self._union(schema)
+        kind = _kind(schema)
+        if kind == "float" and "double" in other_branches:
+            # fastavro reads both as Python floats, so the float stands in as its four bytes.
+            four_bytes = {"type": "fixed", "name": object(), "size": 4}
+            return self._define(four_bytes, lambda value, place: _number(np.frombuffer(value, "<f4")[0]))
+        if kind in _PRIMITIVES:
+            return _PRIMITIVES[kind][1], kind
+        if kind == "array":
+            return self._array(schema)
+        if kind == "map":
+            return self._map(schema)
+        if isinstance(schema, str):
+            return self._definitions[schema]
+        if kind == "enum":
+            return self._define(schema, _quoted)
+        if kind == "fixed":
+            return self._define(schema, lambda value, place: str(np.frombuffer(value, np.int8).tolist()))
+        return self._record(schema)
+
+    def _define(self, schema: dict[str, Any], print_value: Print) -> tuple[Print, Any]:
+        name = f"T{len(self._definitions)}"
+        self._definitions[schema["name"]] = print_value, name
+        return print_value, {key: schema[key] for key in ("type", "symbols", "size") if key in schema} | {"name": name}
+
+    def _record(self, schema: dict[str, Any]) -> tuple[Print, Any]:
+        fields: list[tuple[str, str, Print]] = []
+
+        def print_record(record: dict[str, Any], place: Place) -> str:
+            items = [label + print_field(record[name], (place, name)) for name, label, print_field in fields]
+            return "{" + ", ".join(items) + "}"
+
+        _, stand_in = self._define(schema, print_record)  # This comes first, since a field may refer to the record.
+        stand_in |= {"type": "record", "fields": []}
+        for field in schema["fields"]:
+            print_field, field_type = self._translate(field["type"])
+            fields.append((field["name"], _label(field["name"]), print_field))
+            stand_in["fields"].append({"name": field["name"], "type": field_type})
+        return print_record, stand_in
+
+    def _union(self, branches: list[Any]) -> tuple[Print, Any]:
+        printers: dict[object, Print] = {}
+        stand_ins = []
+        for branch in branches:
+            print_branch, stand_in = self._translate(branch, list(map(_kind, branches)))
+            kind = _kind(stand_in)
+            printers[_READ_AS.get(kind) or (kind if isinstance(stand_in, str) else stand_in["name"])] = print_branch
+            stand_ins.append(stand_in)
+
+        def print_union(value: Any, place: Place) -> str:
+            # fastavro gives a value of a named type as a tuple of that name and the value.
+            branch, value = value if type(value) is tuple else (type(value), value)
+            return printers[branch](value, (place, branch))
+
+        return print_union, stand_ins
+
+    def _array(self, schema: dict[str, Any]) -> tuple[Print, Any]:
+        print_item, items = self._translate(schema["items"])
+
+        def print_array(array: list[Any], place: Place) -> str:
+            return "[" + ", ".join([print_item(item, (place, index)) for index, item in enumerate(array)]) + "]"
+
+        return print_array, {"type": "array", "items": items}
+
+    def _map(self, schema: dict[str, Any]) -> tuple[Print, Any]:
+        """Java prints a map in the order of its HashMap's buckets.
+
+        It reads each datum into the objects of the one before, and a HashMap never shrinks. So the number of buckets
+        carries over for as long as successive datums have a map in the same place. A map's values are never reused.
+        """
+        print_value, values = self._translate(schema["values"])
+
+        def print_map(entries: dict[str, Any], place: Place) -> str:
+            buckets = self._buckets_before.get(place, 1)
+            while len(entries) > 0.75 * buckets:
+                buckets *= 2
+            self._buckets_now[place] = buckets
+            keys = sorted(entries, key=partial(_bucket, buckets))
+            return "{" + ", ".join([_label(key) + print_value(entries[key], object()) for key in keys]) + "}"
+
+        return print_map, {"type": "map", "values": values}
+
+
+@lru_cache(4096)
+def _label(name: str) -> str:
+    return _quoted(name) + ": "
+
+
+@lru_cache(4096)
+def _bucket(buckets: int, key: str) -> int:
+    """Return a key's bucket in a HashMap, from the hash code of Avro's Utf8 class."""
+    code = 0
+    for byte in memoryview(key.encode(errors="surrogateescape")).cast("b"):
+        code = (31 * code + byte) & 0xFFFFFFFF
+    return (code ^ code >> 16) % buckets
+
+
+def _kind(schema: Any) -> str:
+    """Return the name of a schema's type, which may be that of an earlier definition."""
+    return str(schema["type"] if isinstance(schema, dict) else schema)

@@ -1,30 +1,31 @@
-"""snappy and lz4 in Hadoop's own framing, and zstd.
+"""The snappy, lz4 and zstd codecs.
 
-A frame is the int32 size of its content, then chunks, each an int32 size and raw compressed bytes.
+Hadoop puts snappy and lz4 in frames of its own. A frame is the int32 size of its content followed by chunks, and a
+chunk is an int32 size followed by raw compressed bytes.
 """
 
 import struct
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, BinaryIO
 
-import pyarrow as pa
+import cramjam
 
 from streamkit.units import KIB, MIB
 
-_CHUNK = 128 * KIB  # Hadoop's buffers take 256 KiB
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_CHUNK = 128 * KIB  # Hadoop cannot read a chunk that is larger than its 256 KiB buffer.
 _LARGEST_CHUNK = 64 * MIB
-
-
-def _library(name: str) -> Any:
-    import cramjam
-
-    return getattr(cramjam, name)
 
 
 class Framing:
     def __init__(self, pack: Callable[[memoryview], Any], unpack: Callable[[bytes, int], Any]) -> None:
-        """`unpack` is told the most that a chunk can hold."""
+        """`unpack` is given a chunk and the largest size that its content may have."""
         self._pack = pack
         self._unpack = unpack
 
@@ -37,7 +38,7 @@ class Framing:
                     raise ValueError(f"a chunk claims {size:,} bytes, which are not there")
                 try:
                     content = bytes(self._unpack(chunk, min(left, _LARGEST_CHUNK, 255 * size)))
-                except _library("DecompressionError"):
+                except cramjam.DecompressionError:
                     raise ValueError("a chunk is damaged") from None
                 left -= len(content)
                 yield content
@@ -58,52 +59,29 @@ def _size(field: bytes) -> int:
 
 
 def _unpack_snappy(chunk: bytes, most: int) -> Any:
-    if _library("snappy").decompress_raw_len(chunk) > most:
+    if cramjam.snappy.decompress_raw_len(chunk) > most:
         raise ValueError("a chunk is larger than its frame")
-    return _library("snappy").decompress_raw(chunk)
+    return cramjam.snappy.decompress_raw(chunk)
 
 
 def _unpack_lz4(chunk: bytes, most: int) -> Any:
     buffer = bytearray(most)
-    return memoryview(buffer)[: _library("lz4").decompress_block_into(chunk, buffer, output_len=most)]
+    return memoryview(buffer)[: cramjam.lz4.decompress_block_into(chunk, buffer, output_len=most)]
 
 
-SNAPPY = Framing(lambda chunk: _library("snappy").compress_raw(chunk), _unpack_snappy)
-LZ4 = Framing(lambda chunk: _library("lz4").compress_block(chunk, store_size=False), _unpack_lz4)
+SNAPPY = Framing(cramjam.snappy.compress_raw, _unpack_snappy)
+LZ4 = Framing(lambda chunk: cramjam.lz4.compress_block(chunk, store_size=False), _unpack_lz4)
 
 
 class Zstd:
-    """Frames may follow each other, so each block is one."""
+    """Each block is written as a frame of its own, with a checksum by which a reader notices damage."""
 
-    @staticmethod
-    def decompress(file: BinaryIO) -> Iterator[bytes]:
-        return decompress_by_arrow("zstd", file)
+    def decompress(self, file: BinaryIO) -> Iterator[bytes]:
+        try:
+            yield from iter(partial(zstd.ZstdFile(file).read, MIB), b"")
+        except (zstd.ZstdError, EOFError) as error:
+            if file.tell():  # An empty file is valid.
+                raise ValueError(str(error)) from None
 
     def compress(self, data: memoryview) -> bytes:
-        """Unlike Arrow's, this library can add a checksum, by which a reader notices damage."""
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-
         return zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: True})
-
-
-def decompress_by_arrow(codec: str, file: BinaryIO) -> Iterator[bytes]:
-    try:
-        stream = pa.CompressedInputStream(_Unclosed(file), codec)
-        yield from iter(lambda: stream.read(MIB), b"")
-    except (OSError, pa.ArrowException) as error:
-        raise ValueError(str(error)) from None
-
-
-class _Unclosed:
-    """Arrow closes the file that it is given."""
-
-    closed = False
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.read = file.read
-
-    def close(self) -> None:
-        pass

@@ -1,4 +1,4 @@
-"""bzip2 a block at a time, which lets a file be split. Blocks start at any bit, behind a 48-bit marker."""
+"""Reading bzip2 a block at a time, which lets a file be split. A block starts with a 48-bit marker, at any bit."""
 
 import bz2
 import os
@@ -13,7 +13,8 @@ from streamkit.units import MIB
 
 _BLOCK, _END = 0x314159265359, 0x177245385090
 _MARKER_BITS = 48
-# The 32 different pairs that can be a marker's first whole one, with the marker and its bits before the pair.
+# Wherever a marker starts, it covers a pair of bytes at an even offset. This table maps each value that the first
+# such pair can have to the marker, and to the number of the marker's bits that come before the pair.
 _PARTS = {marker >> (32 - before) & 0xFFFF: (marker, before) for marker in (_BLOCK, _END) for before in range(16)}
 _LARGEST_BLOCK = 4 * MIB  # far more than 900 kB can compress to
 
@@ -32,7 +33,7 @@ def blocks(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
     """From the file's position on, yield where each block's marker starts and what the block holds."""
     base = file.tell()
     buffer = file.read(MIB)
-    is_closed = True  # like Hadoop, this passes over whatever is not a block
+    is_closed = True  # Like Hadoop, this skips whatever lies outside a block.
     while True:
         markers = _markers(buffer)
         for (start, kind), (end, _) in pairwise(markers):
@@ -50,9 +51,9 @@ def blocks(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
 
 
 def fault_between_blocks(file: BinaryIO) -> str | None:
-    """Account for the whole file, since `blocks` passes over a block that has lost its marker.
+    """Describe any damage to the file's structure, since `blocks` silently skips a block that has lost its marker.
 
-    A file is streams, one after another. Each is `BZh` and a digit, blocks, and an end marker. After a block's marker
+    A file is a series of streams. Each is `BZh` and a digit, blocks, and an end marker. After a block's marker
     comes its checksum, and after the end marker a checksum of those checksums. Nothing is decompressed here.
     """
     descriptor = file.fileno()
@@ -80,7 +81,7 @@ def fault_between_blocks(file: BinaryIO) -> str | None:
 
 
 def _markers(buffer: bytes) -> list[tuple[int, int]]:
-    """Each marker's first bit and kind. Wherever one starts, it covers a whole aligned pair of bytes."""
+    """Return the first bit and the kind of each marker in the buffer."""
     pairs = np.frombuffer(buffer, ">u2", len(buffer) // 2)
     is_part = np.zeros(1 << 16, np.bool_)
     is_part[list(_PARTS)] = True
@@ -98,7 +99,7 @@ def _bits(buffer: bytes, start: int, end: int) -> int:
 
 
 def _decode(buffer: bytes, start: int, end: int) -> bytes:
-    """Wrap one block as a stream. The checksum of such a stream is that of its block."""
+    """Decompress one block by wrapping it as a stream, whose checksum is then that of the block."""
     checksum = _bits(buffer, start + _MARKER_BITS, start + _MARKER_BITS + 32)
     length = end - start + _MARKER_BITS + 32
     stream = (_bits(buffer, start, end) << _MARKER_BITS + 32) | (_END << 32) | checksum

@@ -16,7 +16,7 @@ from streamkit.units import KIB, MIB
 
 _PACKAGE = classes.HADOOP + "io.compress."
 _GZIP_HEADER, _ZLIB_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff", b"\x78\x9c"
-_LAST_BLOCK = b"\x03\0"  # of a deflate stream, and empty
+_LAST_BLOCK = b"\x03\0"  # the empty block that ends a deflate stream
 _LEVELS = {"NO_COMPRESSION": 0, "BEST_SPEED": 1, "BEST_COMPRESSION": 9} | {
     name: level for level, name in enumerate(("TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT"), 2)
 }
@@ -25,10 +25,10 @@ _LEVELS = {"NO_COMPRESSION": 0, "BEST_SPEED": 1, "BEST_COMPRESSION": 9} | {
 class Codec(NamedTuple):
     name: str
     suffix: str
-    # Yields chunks of bounded size, and raises ValueError on data that is corrupt or cut short.
+    # It yields chunks of bounded size, and raises ValueError on data that is corrupt or cut short.
     decompress: Callable[[BinaryIO], Iterator[bytes]]
-    compress: Callable[[Conf, Iterable[memoryview], BlockMap], Iterator[bytes]]  # the blocks, as one stream
-    window_bits: int = 0  # as zlib takes them, if it reads this codec
+    compress: Callable[[Conf, Iterable[memoryview], BlockMap], Iterator[bytes]]  # makes one stream of the blocks
+    window_bits: int = 0  # zlib's `wbits` for deflate and gzip, and 0 for other codecs
 
 
 def _zlib_codec(name: str, suffix: str, window_bits: int) -> Codec:
@@ -50,7 +50,7 @@ def _zlib_codec(name: str, suffix: str, window_bits: int) -> Codec:
             pending = member.unused_data or file.read(256 * KIB)
 
     def compress(conf: Conf, blocks: Iterable[memoryview], block_map: BlockMap) -> Iterator[bytes]:
-        """Blocks that end on a byte can be deflated apart, and still make one member, which every reader takes."""
+        """Deflate the blocks in parallel, as pigz does. Each is flushed to a whole byte, so they form one stream."""
         is_gzip = window_bits > 15
         checksum, size = int(not is_gzip), 0
 

@@ -1,16 +1,19 @@
-"""Reading a SequenceFile.
+"""Reading a SequenceFile, which is a header followed by either records or blocks.
 
-header   SEQ, version 6, key class, value class, compressed?, in blocks?, [codec], metadata, sync
-record   int32 length of key and value, int32 length of key, key, value; now and then -1 and sync
-block    -1, sync, vint records, then key lengths, keys, value lengths and values, each compressed
+header   SEQ, version 6, key class, value class, is compressed, is in blocks, [codec], metadata, sync mark
+record   int32 length of key and value, int32 length of key, key, value; between some records, -1 and the sync mark
+block    -1, sync mark, vint number of records, then key lengths, keys, value lengths and values, each compressed
 """
 
+import io
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from streamkit.columns import vints
 from streamkit.columns.records import Pairs
@@ -18,15 +21,14 @@ from streamkit.columns.strings import Bytes, Spans, Strings, as_bytes, follow, o
 from streamkit.columns.writables import TEXTS, WRITABLES, Types
 from streamkit.formats.base import InputFormat, Reading, Records, corrupt
 from streamkit.formats.codecs.table import CODECS, Codec
-from streamkit.formats.sequence.per_record import decompress_each, decompress_whole
 from streamkit.formats.signatures import SEQUENCE_MAGIC
 from streamkit.formats.source import find_in_file
 from streamkit.formats.splits import Split, file_splits
 from streamkit.hadoop import classes
 from streamkit.storage.files import InputFile
-from streamkit.units import MIB, format_size
+from streamkit.units import KIB, MIB, format_size
 
-ESCAPE = b"\xff\xff\xff\xff"
+ESCAPE = b"\xff\xff\xff\xff"  # the length of -1 that announces a sync mark
 SYNC_INTERVAL = 100 << 10
 _SYNC_SIZE = 20
 
@@ -45,7 +47,7 @@ class _Reader:
         self._file = file
         self._size = of.size
         self._max_record = max_record
-        self.position = 0  # of what is being read
+        self.position = 0  # where the records or the block being read start
 
     def read(self, split: Split) -> Iterator[Pairs]:
         header = self._header()
@@ -70,6 +72,7 @@ class _Reader:
         return _Header(types, codec, bool(in_blocks and codec), sync)
 
     def _records(self, header: _Header, end: int) -> Iterator[tuple[Spans, Spans]]:
+        """Yield keys and values, about a megabyte at a time, up to the first sync mark at or after `end`."""
         self.position, wanted = self._file.tell(), MIB
         while self.position < self._size:
             self._file.seek(self.position)
@@ -91,7 +94,7 @@ class _Reader:
             self.position, wanted = self.position + int(ends[-1]), MIB
 
     def _length_of_first(self, data: Bytes) -> int:
-        """Of an entry that is not whole in `data`. Raises unless reading more will do."""
+        """Return the size of a first record that `data` holds only part of, or raise if it is damaged."""
         length, key_length = struct.unpack(">ii", data[:8].tobytes()) if len(data) >= 8 else (len(data), 0)
         if length == -1:
             raise ValueError("a sync mark is damaged or cut short")
@@ -101,10 +104,27 @@ class _Reader:
         return int(length) + 8
 
     def _inflated(self, codec: Codec, keys: Spans, values: Spans) -> Iterator[tuple[Spans, Spans]]:
-        first = 0
-        for plain in decompress_each(codec, self._check_size, values):
-            yield keys.pick(slice(first, first + plain.size)), plain
-            first += plain.size
+        """Decompress each value. They are yielded a megabyte at a time, since they may grow a thousandfold."""
+        plain, size = [], 0
+        for done, value in enumerate(values.pack().to_arrow().to_pylist(), 1):
+            plain.append(self._decompressed(codec, value))
+            size += len(plain[-1])
+            if size >= MIB or done == values.size:
+                yield keys.pick(slice(done - len(plain), done)), Strings.of(plain).spans
+                plain, size = [], 0
+
+    def _decompressed(self, codec: Codec, data: bytes) -> bytes:
+        if codec.window_bits:  # For a short value, setting up the codec's stream would cost more than inflating.
+            with suppress(zlib_ng.error):  # type: ignore[arg-type]
+                stream = zlib_ng.decompressobj(codec.window_bits)
+                short = stream.decompress(data, 4 * KIB)
+                if stream.eof and not stream.unused_data:
+                    return short
+        content = bytearray()
+        for chunk in codec.decompress(io.BytesIO(data)):
+            content += chunk
+            self._check_size(len(content))
+        return bytes(content)
 
     def _blocks(self, header: _Header, end: int) -> Iterator[tuple[Spans, Spans]]:
         assert header.codec
@@ -112,7 +132,7 @@ class _Reader:
             self.position = position
             if self._bytes(_SYNC_SIZE) != ESCAPE + header.sync:
                 raise ValueError("a sync mark is damaged")
-            if position >= end:  # only now, since the next split would pass over a block whose mark is damaged
+            if position >= end:  # The mark is checked first, since the next split would skip a damaged one.
                 return
             count = self._vint()
             keys, values = (self._column(header.codec, count) for _ in range(2))
@@ -120,9 +140,8 @@ class _Reader:
                 yield keys, values
 
     def _column(self, codec: Codec, count: int) -> Spans:
-        encoded, data = (
-            as_bytes(decompress_whole(codec, self._check_size, self._bytes(self._vint()))) for _ in range(2)
-        )
+        """Read a block's keys or its values: first their lengths, and then their bytes."""
+        encoded, data = (as_bytes(self._decompressed(codec, self._bytes(self._vint()))) for _ in range(2))
         if len(encoded) > 16 * MIB:
             raise ValueError("a block has too many records")
         lengths = vints.decode_all(encoded)
@@ -151,13 +170,17 @@ class _Reader:
         self._check_size(length)
 
     def _check_size(self, length: int) -> None:
-        if length > self._max_record + 2 * MIB:  # a block holds a record beyond its usual megabyte
+        if length > self._max_record + 2 * MIB:  # A block may hold its usual megabyte as well as the longest record.
             raise ValueError(f"a record is longer than streamkit.max.record, {format_size(self._max_record)}")
 
 
 def _whole_entries(data: Bytes, sync: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The records and sync marks that follow each other from the start. A sync has a key length of -1."""
-    # Both lengths are under 512 MiB, which rules out most places at once.
+    """Return the start, end and key length of each whole record or sync mark. A sync mark's key length is -1.
+
+    A loop over short records would be slower than Hadoop. So this finds every position at which an entry could
+    start, links each to the one at its end, and follows the links from position 0.
+    """
+    # Both of a record's lengths are under 512 MiB, which rules out most positions at once.
     is_small = data < 0x20
     places = np.flatnonzero((is_small[:-7] & is_small[4:-3]) | ((data[:-7] == 0xFF) & (data[4:-3] == sync[0])))
     lengths, key_lengths = windows(data, places, 8).view(">i4").astype(np.int64).T
@@ -187,9 +210,8 @@ def read_sequence_file(split: Split, reading: Reading) -> Iterator[Records]:
 def _read_as_text(split: Split, reading: Reading) -> Iterator[Records]:
     for records in read_sequence_file(split, reading):
         keys, values, types = records.pairs()
-        yield Records.of(
-            Pairs(types.key.as_text(keys), types.value.as_text(values), TEXTS).as_java_strings(), records.progress
-        )
+        texts = Pairs(types.key.as_text(keys), types.value.as_text(values), TEXTS)
+        yield Records.of(texts.as_java_strings(), records.progress)
 
 
 _splits = partial(file_splits, splittable=lambda _: True, least=SYNC_INTERVAL)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from streamkit.columns import vints
 from streamkit.columns.records import Batch, Pairs
@@ -11,8 +12,7 @@ from streamkit.columns.strings import Spans, Strings, join, stack
 from streamkit.columns.writables import TEXT, Types, fixed_width
 from streamkit.errors import DataError, UsageError
 from streamkit.formats.base import sync_mark
-from streamkit.formats.codecs.table import output_codec
-from streamkit.formats.sequence.per_record import compress_each, compress_whole
+from streamkit.formats.codecs.table import output_codec, zlib_level
 from streamkit.formats.sequence.reader import ESCAPE, SYNC_INTERVAL
 from streamkit.formats.signatures import SEQUENCE_MAGIC
 from streamkit.hadoop.conf import Conf
@@ -52,8 +52,11 @@ class SequenceOutput:
             yield types.key.encode(keys), types.value.encode(values)
 
     def _write_records(self, file: BinaryIO, sync: bytes, columns: Iterator[tuple[Spans, Spans]]) -> None:
+        """Write records, with a sync mark before the first one that starts SYNC_INTERVAL bytes after the last mark."""
         last_sync = 0
-        for keys, values in compress_each(self._conf, columns) if self._codec else columns:
+        for keys, values in columns:
+            if self._codec:
+                values = Strings.of(list(map(self._compressed, values.pack().to_arrow().to_pylist()))).spans
             heads = fixed_width((keys.lengths + values.lengths).astype(np.int64) << 32 | keys.lengths)
             data, offsets = join(heads.spans, keys, values)
             done = 0
@@ -67,14 +70,13 @@ class SequenceOutput:
                 done = stop
 
     def _write_blocks(self, file: BinaryIO, sync: bytes, columns: Iterator[tuple[Spans, Spans]]) -> None:
-        codec = self._codec
-        assert codec
+        """Write blocks, each of which ends with the record that brings it to the job's block size."""
         size = max(self._conf.sequence_block_size, 1)
 
         def write(keys: Spans, values: Spans) -> None:
             file.write(sync + _vint(keys.size))
             for spans in (vints.encode(keys.lengths), keys, vints.encode(values.lengths), values):
-                compressed = compress_whole(codec, self._conf, spans.pack().data.tobytes())
+                compressed = self._compressed(spans.pack().data.tobytes())
                 file.write(_vint(len(compressed)) + compressed)
 
         held = (Spans.repeated(b"", 0),) * 2
@@ -87,6 +89,15 @@ class SequenceOutput:
             held = keys.pick(slice(first, None)), values.pick(slice(first, None))
         if held[0].size:
             write(*held)
+
+    def _compressed(self, data: bytes) -> bytes:
+        codec = self._codec
+        assert codec
+        if not codec.window_bits:
+            return b"".join(codec.compress(self._conf, [memoryview(data)], map))
+        if len(data) < 256:  # Setting up zlib's usual tables for each short value would be slower than Hadoop.
+            return zlib_ng.compress(data, 1, codec.window_bits - 6)
+        return zlib_ng.compress(data, zlib_level(self._conf), codec.window_bits)
 
 
 def _vint(value: int) -> bytes:
