@@ -15,7 +15,7 @@ demo: $(READY)
 	sort -k2,2nr build/demo/part-00000 | head -5
 
 test: lint
-	$(BIN)/pytest -q -n auto --ignore tests/live
+	$(BIN)/pytest -q -n auto --dist loadgroup --ignore tests/live
 
 hadoop: $(HADOOP)/bin/hadoop
 

@@ -23,6 +23,11 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ.pop("PYTHONUNBUFFERED", None)
 
 
+def pytest_xdist_auto_num_workers():
+    """Give `-n auto` a worker more than there are cores, to use a core while another test waits for a timeout."""
+    return (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) + 1
+
+
 @pytest.fixture(autouse=True)
 def _work_apart(tmp_path, tmp_path_factory, monkeypatch):
     """Each test runs in an empty folder, with scratch space and a cache of its own."""

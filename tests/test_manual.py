@@ -10,18 +10,40 @@ from pathlib import Path
 import pytest
 
 from streamkit.cli.main import COMMANDS
-from tests.support import FIXTURES, ROOT, parts, readme_commands, shell, streamkit
+from tests.support import FIXTURES, ROOT, parts, readme_commands, shell, streamkit, write
 
 
-def empty_environment():
-    subprocess.run([sys.executable, "-m", "venv", "env"], check=True)
+@pytest.fixture(scope="module")
+def virtual_environment(tmp_path_factory):
+    """An environment that starts empty. The tests share it, so that numpy and pyarrow are installed only once."""
+    folder = tmp_path_factory.mktemp("env")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    # Installing pip takes seconds, so this one hands its work to the pip of the tests' own environment.
+    write({folder / "bin/pip": f'#!/bin/sh\nexec "{sys.executable}" -m pip --python "{folder}/bin/python" "$@"\n'})
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def variables(virtual_environment):
+    """The variables of a shell in which that environment is active, and streamkit is not installed."""
     others = [folder for folder in os.environ["PATH"].split(os.pathsep) if folder != os.path.dirname(sys.executable)]
-    return os.environ | {"PATH": os.pathsep.join([os.path.abspath("env/bin"), *others])}
+    variables = os.environ | {"PATH": os.pathsep.join([str(virtual_environment / "bin"), *others])}
+    variables["PIP_COMPILE"] = "false"  # Python then compiles only the modules that are used.
+    variables.pop("PYTHONPATH", None)
+    if (virtual_environment / "bin/streamkit").exists():
+        shell("pip uninstall --yes hadoop-streamkit", env=variables)
+    return variables
 
 
-def test_the_readme_from_a_wheel():
-    variables = empty_environment()
-    shutil.copytree(ROOT, "clone", ignore=shutil.ignore_patterns(".*", "build", "__pycache__"))
+def copy_the_working_tree():
+    """Make the folder `clone`, with the checkout's files as they are now, whether they are committed or not."""
+    shutil.copytree(ROOT, "clone", ignore=shutil.ignore_patterns(".*", "build", "dist", "__pycache__"))
+
+
+@pytest.mark.xdist_group("installs")
+def test_the_readme_from_a_wheel(variables):
+    copy_the_working_tree()
     for command in readme_commands(ROOT / "README.md"):
         shell(command, cwd="clone", env=variables)
     assert parts("clone/counts") == parts("clone/here") == parts(FIXTURES / "wordcount" / "expected")
@@ -29,10 +51,17 @@ def test_the_readme_from_a_wheel():
     assert shell("echo b a b | streamkit run top_words -", env=variables) == b"b\t2\na\t1\n"
 
 
-@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
-def test_the_tutorial_from_a_git_url():
-    variables = empty_environment()
-    shell(f"pip install 'git+{ROOT.as_uri()}' pytest", env=variables)
+@pytest.mark.xdist_group("installs")
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_the_tutorial_from_a_git_url(variables):
+    copy_the_working_tree()
+    # pip installs a repository's last commit, so the copy becomes a repository of its own. A git hook that runs the
+    # tests sets variables such as GIT_DIR, which would point these commands at the real one.
+    variables = {name: value for name, value in variables.items() if not name.startswith("GIT_")}
+    commit = "git -c user.name=test -c user.email=test@example.com commit --message=test"
+    shell(f"git init; git add .; {commit}", cwd="clone", env=variables | {"GIT_CONFIG_GLOBAL": os.devnull})
+    shell(f"pip install 'git+{Path('clone').resolve().as_uri()}' pytest", env=variables)
+    shutil.rmtree("clone")
     os.mkdir("empty")
     printed = b""
     for kind, block in re.findall(r"^```(sh|text)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S):
