@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 import tarfile
+import time
 from pathlib import Path
 
 import pytest
@@ -83,6 +84,13 @@ def shell(command, **options):
     done = subprocess.run(["bash", "-eo", "pipefail", "-c", command], capture_output=True, timeout=300, **options)
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def link_the_checkout():

@@ -1,10 +1,11 @@
 import os
 import random
+import select
 import subprocess
 
 import pytest
 
-from tests.support import shell, streamkit, write
+from tests.support import streamkit, wait_until, write
 
 
 @pytest.mark.parametrize(
@@ -42,5 +43,16 @@ def test_a_bad_spec_is_explained():
 
 
 def test_sort_waits_for_a_non_blocking_stdin():
-    start = "import os; os.set_blocking(0, False); os.execvp('streamkit', ['streamkit', 'sort'])"
-    assert shell(f'(echo b; sleep 1.5; echo a) | python3 -c "{start}"') == b"a\t\nb\t\n"
+    read_end, write_end = os.pipe()
+    os.set_blocking(read_end, False)
+    with subprocess.Popen(["streamkit", "sort"], stdin=read_end, stdout=subprocess.PIPE) as sort:
+        with open(write_end, "wb", buffering=0) as pipe:
+            pipe.write(b"b\n")
+            wait_until(lambda: not select.select([read_end], [], [], 0)[0])
+            # It has emptied the pipe, and must not take that for the end of its input.
+            with pytest.raises(subprocess.TimeoutExpired):
+                sort.wait(0.2)
+            pipe.write(b"a\n")
+        assert sort.stdout.read() == b"a\t\nb\t\n"
+    os.close(read_end)
+    assert sort.returncode == 0

@@ -1,6 +1,7 @@
 """job.toml's features in pairs: formats and codecs between steps must not change a job's result."""
 
 import random
+import re
 
 import pytest
 
@@ -60,6 +61,8 @@ def test_storage_changes_no_result(name):
             assert result_of(job, storage) == expected, storage
         except api.StreamkitError as error:
             assert name in MAY_REFUSE and error.exit_code == 2, (storage, error)
+            cause = "must be plain text" if "side" in job else "is written as|cannot be compressed|of two kinds"
+            assert re.search(cause, str(error)), (storage, error)
 
 
 @pytest.mark.parametrize("command", ["run", "run --dry-run", "check", "submit -o out --dry-run"])

@@ -5,12 +5,11 @@ import random
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
-from tests.support import parts, streaming, streamkit, write
+from tests.support import parts, streaming, streamkit, wait_until, write
 
 # FAULTS has words such as m_000001_0=hang. A faulty attempt first does all that it should not be credited with.
 CHAOTIC = """#!/bin/sh
@@ -63,13 +62,6 @@ def test_a_script_that_reads_slowly_is_not_silent():
         "-files m.sh -D mapreduce.task.timeout=1500 -D mapreduce.map.maxattempts=1 -input in -output out -mapper m.sh"
     )
     assert parts() == [b""]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def is_alive(pid):
@@ -140,8 +132,10 @@ def test_of_two_racing_runs_one_wins_whole(options):
         }
     )
     command = ["streamkit", "run", "job", "in", "-o", "out", "-r", "3", *options, "-D"]
-    runners = [subprocess.Popen([*command, f"ME={name}"], stderr=subprocess.DEVNULL) for name in "ab"]
-    assert sorted(runner.wait() for runner in runners) == ([0, 0] if options else [0, 5])
+    runners = [subprocess.Popen([*command, f"ME={name}"], stderr=subprocess.PIPE) for name in "ab"]
+    logs = b"".join(runner.communicate()[1] for runner in runners)
+    assert sorted(runner.returncode for runner in runners) == ([0, 0] if options else [0, 5])
+    assert options or b"already exists" in logs, logs
     assert sorted(b"".join(parts()).split()) in [[b"%d%s" % (n, name) for n in range(1, 10)] for name in (b"a", b"b")]
     losers = [] if options else [".out.finished"]
     assert sorted(name.partition("-")[0] for name in os.listdir()) == [*losers, "a", "b", "in", "job", "out"]

@@ -4,10 +4,12 @@ import json
 import os
 import pty
 import subprocess
+import time
+from contextlib import suppress
 from html.parser import HTMLParser
 from pathlib import Path
 
-from tests.support import COUNT_LINES, streaming, streamkit, write, write_job
+from tests.support import COUNT_LINES, streaming, streamkit, wait_until, write, write_job
 
 IO = "-input in -output out"
 
@@ -35,15 +37,29 @@ def test_the_summary():
 
 
 def test_a_terminal_shows_progress():
-    write_job("", mapper="cat; echo reporter:status:[bold]busy >&2; sleep 1")
+    wait = f"until [ -e {os.getcwd()}/seen ]; do sleep 0.02; done"
+    write_job("", mapper=f"cat; echo reporter:status:[bold]busy >&2; {wait}")
     screen, terminal = pty.openpty()
-    command = ["streamkit", "run", "job", "job/mapper.sh", "-o", "out"]
-    subprocess.run(command, stderr=terminal, env=os.environ | {"TERM": "xterm", "COLUMNS": "120"}, check=True)
     os.set_blocking(screen, False)
-    shown = os.read(screen, 1 << 16).decode(errors="replace")
+    shown = bytearray()
+
+    def has_shown(*texts):
+        with suppress(BlockingIOError):
+            shown.extend(os.read(screen, 1 << 16))
+        return all(text in shown for text in texts)
+
+    command = ["streamkit", "run", "job", "job/mapper.sh", "-o", "out"]
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm", "COLUMNS": "120"}) as runner:
+        try:
+            wait_until(lambda: has_shown(b"job: 1 map", b"B/s", b"left", b"[bold]busy"))
+        finally:
+            write({"seen": ""})
+            while runner.poll() is None:
+                has_shown()  # A terminal that nobody reads fills up, and the runner would wait for it.
+                time.sleep(0.02)
     os.close(screen)
     os.close(terminal)
-    assert all(text in shown for text in ("job: 1 map", "B/s", "left", "[bold]busy"))
+    assert runner.returncode == 0
 
 
 class Page(HTMLParser):
@@ -73,5 +89,6 @@ def test_the_report_and_skew():
 
 def test_a_failed_job_has_a_report_too():
     write({"in": ""})
-    streaming(f"-D streamkit.report=page.html {IO} -mapper false", code=1)
+    log = streaming(f"-D streamkit.report=page.html {IO} -mapper false", code=1).stderr
+    assert "`false` exited with code 1" in log
     assert Page("page.html").classes == ["failed"] * 4

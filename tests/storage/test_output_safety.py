@@ -13,7 +13,8 @@ from tests.support import parts, streaming, streamkit, write
 
 def test_overwrite_swaps_only_after_success():
     write({"in": "new\n", "out/part-00000": "old\n", "out/part-00001": "", "out/_SUCCESS": ""})
-    streaming("-D streamkit.overwrite=true -input in -output out -mapper false", code=1)
+    log = streaming("-D streamkit.overwrite=true -input in -output out -mapper false", code=1).stderr
+    assert "`false` exited with code 1" in log
     assert parts() == [b"old\n", b""]
     streaming("-D streamkit.overwrite=true -input in -output out -mapper cat")
     assert parts() == [b"new\t\n"]

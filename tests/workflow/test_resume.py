@@ -3,12 +3,11 @@
 import os
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from tests.support import FIXTURES, parts, streamkit, write
+from tests.support import FIXTURES, parts, streamkit, wait_until, write
 
 
 def logged_job(**more):
@@ -23,7 +22,9 @@ def logged_job(**more):
         }
         | more
     )
-    assert "--resume" in streamkit("run", "job", "in", "-o", "out", "--no-bisect", code=1).stderr
+    message = streamkit("run", "job", "in", "-o", "out", "--no-bisect", code=1).stderr
+    assert "b.py` exited with code 1" in message
+    assert "--resume" in message
     write({"mended": ""})
 
 
@@ -52,7 +53,7 @@ def test_resume_skips_a_step_only_if_nothing_of_it_changed(change, options, log)
 def test_a_loop_resumes_at_its_round():
     script = f"read n; [ $n != 2 -o -e {os.getcwd()}/mended ] || exit 1; echo $n >> {os.getcwd()}/log; echo $((n + 1))"
     write({"in": "0\n", "job/job.toml": "rounds = 4", "job/mapper.sh": script})
-    streamkit("run", "job", "in", "-o", "out", "--no-bisect", code=1)
+    assert "mapper.sh` exited with code 1" in streamkit("run", "job", "in", "-o", "out", "--no-bisect", code=1).stderr
     write({"mended": ""})
     streamkit("run", "job", "in", "-o", "out", "--resume")
     assert (parts(), Path("log").read_text()) == ([b"4\n"], "0\n1\n2\n3\n")
@@ -83,7 +84,7 @@ def gated_job(first_step, files):
     """A job whose last step fails until the file `open` is there. It is run once."""
     gate = f"test -e {os.getcwd()}/open && cat"
     write({"in": "x\n", "job/job.toml": f'{first_step}\n[[step]]\nmapper = "gate.sh"', "job/gate.sh": gate} | files)
-    streamkit("run", "job", "in", "-o", "out", "--no-bisect", code=1)
+    assert "gate.sh` exited with code 1" in streamkit("run", "job", "in", "-o", "out", "--no-bisect", code=1).stderr
     write({"open": ""})
 
 
@@ -123,11 +124,10 @@ def test_another_run_cannot_take_or_replace_steps_that_are_in_use():
     )
     write({"in": "x\n", "job/job.toml": steps, "job/a.sh": "echo $V", "job/w.sh": wait})
     run = ["run", "job", "in", "-o", "out", "--no-bisect"]
-    streamkit(*run, "-D", "V=mine", code=1)
+    assert "w.sh` exited with code 1" in streamkit(*run, "-D", "V=mine", code=1).stderr
     with subprocess.Popen(["streamkit", *run, "-D", "V=mine", "--resume"], env=os.environ | {"WAIT": "1"}) as resumed:
         try:
-            while not os.path.exists("waiting") and resumed.poll() is None:
-                time.sleep(0.02)
+            wait_until(lambda: os.path.exists("waiting") or resumed.poll() is not None)
             assert "Another run is using" in streamkit(*run, "-D", "V=mine", "--resume", code=5).stderr
             assert "could not be kept" in streamkit(*run, "-D", "V=theirs", code=1).stderr
         finally:
