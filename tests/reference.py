@@ -1,4 +1,4 @@
-"""A Streaming job with `cat` for each script, a record at a time and all in memory. Shares no code with the engine."""
+"""Runs a Streaming job whose scripts are `cat`, one record at a time and in memory. It shares no engine code."""
 
 import re
 from fractions import Fraction
@@ -6,7 +6,7 @@ from functools import cmp_to_key
 
 
 def split_lines(data, split_size):
-    """Each map's lines, by map number."""
+    """Return each map's lines, by map number."""
     lines = [(m.start(), m[1]) for m in re.finditer(rb"(?!\Z)([^\r\n]*)(?:\r\n|\r|\n|\Z)", data)]
     starts = [0]
     while (len(data) - starts[-1]) / split_size > 1.1:
@@ -15,13 +15,13 @@ def split_lines(data, split_size):
     return [[line for at, line in lines if start < at <= end or at == start == 0] for start, end in splits]
 
 
-def cut(line, separator, key_fields):
+def split_key(line, separator, key_fields):
     fields = line.split(separator)
     return separator.join(fields[:key_fields]), separator.join(fields[key_fields:])
 
 
 def select(key, separator, spec):
-    """The part of a key that a spec names, or None. The separator is one byte."""
+    """Return the part of a key that a spec names, or None. The separator is one byte."""
     fields = key.split(separator)
 
     def offset(field):
@@ -63,8 +63,8 @@ def partition_of(key, separator, specs, reducers):
 
 
 def run(data, split_size, separator, key_fields, reducers, sort_specs, partition_specs):
-    """Each reducer's records."""
-    records = [cut(line, separator, key_fields) for lines in split_lines(data, split_size) for line in lines]
+    """Return each reducer's records."""
+    records = [split_key(line, separator, key_fields) for lines in split_lines(data, split_size) for line in lines]
     records.reverse()
     records.sort(key=cmp_to_key(lambda a, b: compare(a[0], b[0], separator, sort_specs)))
     parts = [[] for _ in range(reducers)]

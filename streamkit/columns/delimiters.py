@@ -8,22 +8,22 @@ from streamkit.columns.strings import Bytes, Flags, Ints, Spans, Strings
 from streamkit.hadoop.keyspec import KeySpec
 
 NEWLINE = 10
-SLAB = 1 << 19  # scanned at once, so that it stays in cache
+SLAB = 1 << 19  # This many bytes are scanned at a time, so that they stay in the CPU's cache.
 
 
 class DelimiterIndex(NamedTuple):
-    """Where the separators and the line ends are. Line i owns positions[first[i]:last[i] + 1]."""
+    """The positions of separators and line ends. Line i has positions[first[i]:last[i] + 1], ending with its end."""
 
     positions: Ints
     first: Ints
     last: Ints
 
     def nth(self, number: int) -> Ints:
-        """The position of each line's separator of that number, from 1, or else of its end."""
+        """Return the position of each line's nth separator, counting from 1, or of its end if it has too few."""
         return self.positions.take(np.minimum(self.first + (number - 1), self.last))
 
-    def nth_apart(self, number: int, width: int) -> Ints:
-        """Like `nth`, for separators of `width` bytes whose matches may not overlap."""
+    def nth_without_overlap(self, number: int, width: int) -> Ints:
+        """Do as `nth` does for a separator of `width` bytes, skipping each match that overlaps the previous one."""
         if width == 1 or number == 1:
             return self.nth(number)
         following = np.searchsorted(self.positions, self.positions + width)
@@ -34,7 +34,7 @@ class DelimiterIndex(NamedTuple):
 
 
 def occurrences(data: Bytes, pattern: bytes) -> Flags:
-    """Flag each byte at which the pattern starts, overlaps included."""
+    """Flag each byte at which the pattern starts, even where matches overlap."""
     found: Flags = data == pattern[0]
     for shift, byte in enumerate(pattern[1:], 1):
         found[:-shift] &= data[shift:] == byte
@@ -43,39 +43,25 @@ def occurrences(data: Bytes, pattern: bytes) -> Flags:
 
 
 def index_lines(data: Bytes, separator: bytes, most_lines: int) -> DelimiterIndex:
-    """Index the first lines of `data`, which ends with a newline: about that many, or fewer if they are wide."""
-    slabs: list[Ints] = []
-    found: list[Bytes] = []
-    start = marks = lines = 0
+    """Index about `most_lines` lines of `data`, or fewer if they have many fields. `data` ends with a newline."""
+    positions: list[Ints] = []
+    is_end: list[Flags] = []
+    start = delimiters = lines = 0
     step = min(SLAB, 2 * most_lines)
-    while start < len(data) and not (lines > most_lines or (marks > 4 * most_lines and lines)):
-        slab = data[start : start + step]
-        flags = slab <= NEWLINE  # one comparison finds both tabs and newlines, and rarely anything else
-        if separator and separator[0] > NEWLINE:
-            flags |= slab == separator[0]
-        positions = flags.nonzero()[0]
-        found.append(slab.take(positions))
-        positions += start
-        slabs.append(positions)
-        start, marks = start + len(slab), marks + len(positions)
-        lines += int(np.count_nonzero(found[-1] == NEWLINE))
-        # Each call needs the GIL, so take larger steps through lines that are long.
-        step = max(step, min(start * most_lines // (4 * marks + 1), 8 * most_lines, 2 * SLAB))
-    return index_at(*_sifted(data, np.concatenate(slabs), np.concatenate(found), separator))
-
-
-def _sifted(data: Bytes, positions: Ints, found: Bytes, separator: bytes) -> tuple[Ints, Flags]:
-    """The positions at which newlines and separators start, and which are newlines. An empty separator has none."""
-    wanted = is_end = found == NEWLINE
-    if separator and NEWLINE not in separator:
-        is_separator = found == separator[0]
-        for shift, byte in enumerate(separator[1:], 1):
-            is_separator &= data.take(positions + shift, mode="clip") == byte
-        wanted = is_end | is_separator
-    if wanted.all():
-        return positions, is_end
-    kept = np.flatnonzero(wanted)
-    return positions.take(kept), is_end.take(kept)
+    while start < len(data) and not (lines > most_lines or (delimiters > 4 * most_lines and lines)):
+        slab = data[start : start + step + len(separator)]  # A separator may reach into the next slab.
+        is_delimiter = slab == NEWLINE
+        if separator and NEWLINE not in separator:
+            is_delimiter |= occurrences(slab, separator)
+        found = np.flatnonzero(is_delimiter[:step])
+        positions.append(found + start)
+        is_end.append(slab.take(found) == NEWLINE)
+        start += step
+        delimiters += len(found)
+        lines += int(np.count_nonzero(is_end[-1]))
+        # Each numpy call has to take the GIL again, so long lines are scanned in larger steps.
+        step = max(step, min(start * most_lines // (4 * delimiters + 1), 8 * most_lines, 2 * SLAB))
+    return index_at(np.concatenate(positions), np.concatenate(is_end))
 
 
 def index_at(positions: Ints, is_end: Flags) -> DelimiterIndex:
@@ -86,15 +72,15 @@ def index_at(positions: Ints, is_end: Flags) -> DelimiterIndex:
 
 
 class Selection(NamedTuple):
-    spans: Spans  # a byte follows each in its buffer
-    missing: Flags  # the spec starts beyond the key; the span is then empty
+    spans: Spans  # In the buffer, at least one more byte follows each span.
+    missing: Flags  # True where the spec starts beyond the key's end. The span is then empty.
 
 
 class KeyFields:
-    """The fields of some keys, measured as Hadoop's KeyFieldHelper measures them."""
+    """Finds the part of each key that a `-k` spec selects, as Hadoop's KeyFieldHelper does."""
 
     def __init__(self, lines: Strings, key_lengths: Ints, separator: bytes) -> None:
-        """Each line holds its key, then at least one more byte."""
+        """Each line must start with its key and have at least one more byte after it."""
         self._data = lines.data
         self._starts = lines.offsets[:-1]
         self._ends = self._starts + key_lengths
@@ -104,7 +90,7 @@ class KeyFields:
         flags[line_ends] = True
         positions = np.flatnonzero(flags)
         flags[line_ends] = False
-        self._marks = index_at(positions, ~flags.take(positions))
+        self._delimiters = index_at(positions, ~flags.take(positions))
 
     def select(self, spec: KeySpec) -> Selection:
         starts = self._field_start(spec.first_field) + (spec.first_char - 1)
@@ -118,10 +104,10 @@ class KeyFields:
         return Selection(Spans(self._data, starts, np.maximum(ends - starts, 0)), missing)
 
     def _field_start(self, field: int) -> Ints:
-        """A field that the key lacks starts beyond the key's end."""
+        """Return where the field starts in each key, or a position beyond the key's end if it has no such field."""
         if field <= 1:
             return self._starts.astype(np.intp)
-        separators = self._marks.nth(field - 1)
+        separators = self._delimiters.nth(field - 1)
         if self._width == 1:
             return separators + 1
         # Hadoop resumes its search one byte into a separator, so it finds every later field too long.

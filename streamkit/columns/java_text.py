@@ -17,13 +17,14 @@ _INVERSE = pow(31, -1, 2**32)
 
 
 def as_java_strings(lines: Strings) -> Strings:
-    """Newline-ended strings after a trip through java.lang.String."""
+    """Replace invalid UTF-8 with U+FFFD, as java.lang.String does. Each string must end with a newline."""
     if not lines.size or lines.data.max() < 128:
         return lines
-    return Strings(*recode(lines, "utf-8", np.dtype(np.uint8)))
+    return Strings(*_recode(lines, "utf-8", np.dtype(np.uint8)))
 
 
 def java_strings(column: Spans) -> Spans:
+    """Do as `as_java_strings` does, for strings that do not end with a newline."""
     if not len(column.data) or column.data.max() < 128:
         return column
     lines = as_java_strings(join(column, b"\n")).spans
@@ -35,23 +36,24 @@ def java_decode(data: bytes) -> str:
     return re.sub(rb"\xed[\xa0-\xbf][\x80-\xbf]?", b"\xff", data).decode(errors="replace")
 
 
-def recode(lines: Strings, encoding: str, unit: np.dtype[Any]) -> tuple[NDArray[Any], Ints]:
+def _recode(lines: Strings, encoding: str, unit: np.dtype[Any]) -> tuple[NDArray[Any], Ints]:
+    """Decode newline-ended strings as Java does and encode them again. Return the code units and the offsets."""
     units = as_bytes(java_decode(lines.data.tobytes()).encode(encoding)).view(unit)
     newlines = np.flatnonzero(units == NEWLINE)
-    if len(newlines) > lines.size:  # some lie inside the strings
+    if len(newlines) > lines.size:  # Some strings contain newlines of their own.
         newlines = newlines[np.searchsorted(np.flatnonzero(lines.data == NEWLINE), lines.offsets[1:] - 1)]
     return units, np.concatenate([[0], newlines + 1]).astype(np.int32)
 
 
 def text_hashes(keys: Spans, seeds: Hashes | None = None) -> Hashes:
-    """Text.hashCode, which starts from 1, or the same steps from the given hashes."""
+    """Return Text.hashCode of each key. The hash starts from 1, or continues from `seeds` if they are given."""
     packed = keys.pack()
     scale = _power_of_31(keys.lengths)
     return _polynomial(packed.data.view(np.int8), packed.offsets) + (scale if seeds is None else scale * seeds)
 
 
 def _polynomial(units: NDArray[Any], offsets: Ints) -> Hashes:
-    """For each string, the sum of unit * 31**(units after it), modulo 2**32.
+    """Return, for each string, the sum of unit * 31**(units after it), modulo 2**32.
 
     31 is odd, so it has an inverse: weigh the unit at position i by 31**-i, add up each string,
     and scale the sum by 31**(its last position). A slab at a time keeps the weights in cache.
@@ -85,5 +87,5 @@ def _powers(base: int) -> Hashes:
 
 def string_hashes(lines: Strings) -> Hashes:
     """Return String.hashCode of each newline-ended string, without its newline."""
-    units, offsets = recode(lines, "utf-16-le", np.dtype("<u2"))
+    units, offsets = _recode(lines, "utf-16-le", np.dtype("<u2"))
     return (_polynomial(units, offsets) - np.uint32(NEWLINE)) * np.uint32(_INVERSE)

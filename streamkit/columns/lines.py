@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from streamkit.columns.delimiters import NEWLINE, SLAB
-from streamkit.columns.strings import Bytes, Ints, Spans
+from streamkit.columns.strings import Bytes, Spans
 from streamkit.errors import DataError
 from streamkit.units import format_size
 
 RETURN = 13
 
 ReadInto = Callable[[memoryview], int]
-# Where the last record ends that more bytes cannot extend, or 0.
+# A FindEnd returns where the last complete record in a buffer ends, or 0 if there is none.
 FindEnd = Callable[[Bytes], int]
 
 
@@ -25,6 +25,7 @@ class RecordTooLong(DataError):
 
 
 def reader_of(chunks: Iterator[bytes]) -> ReadInto:
+    """Return a `readinto` function that reads the chunks as one stream."""
     rest = memoryview(b"")
 
     def read_into(view: memoryview) -> int:
@@ -38,7 +39,7 @@ def reader_of(chunks: Iterator[bytes]) -> ReadInto:
 
 
 def last_line_end(data: Bytes) -> int:
-    stop = len(data) - int(data[-1] == RETURN)  # LF may yet follow a final CR
+    stop = len(data) - int(data[-1] == RETURN)  # A final CR may be the first half of a CRLF.
     width = 1024
     while stop:
         start = max(stop - width, 0)
@@ -52,11 +53,11 @@ def last_line_end(data: Bytes) -> int:
 def read_blocks(
     read_into: ReadInto, block_size: Callable[[], int], max_record: int, source: str, find_end: FindEnd = last_line_end
 ) -> Iterator[Bytes]:
-    """Yield whole records, about `block_size()` bytes at a time. The very last may lack its terminator."""
+    """Yield whole records, about `block_size()` bytes at a time. The last record may lack its terminator."""
     rest = np.empty(0, np.uint8)
     at_end = False
     while not at_end:
-        # No more than the limit is held at once, so every record past it is caught unfinished.
+        # The buffer holds at most the longest record allowed and a CRLF, so a longer record never ends inside it.
         buffer = np.empty(min(max(block_size(), 4 * len(rest)), max_record + 2), np.uint8)
         filled = len(rest)
         buffer[:filled] = rest
@@ -74,30 +75,20 @@ def read_blocks(
 
 
 def plain_lines(block: Bytes) -> Bytes:
-    """Have one newline, and nothing else, end each line. A block that is so already comes back itself."""
-    if _has_return(block):
-        slabs = [_without_returns(block, start) for start in range(0, len(block), SLAB)]
-        block = np.concatenate(slabs)
+    """Return the block with each line ended by LF alone. A block that needs no change is not copied."""
+    slab_starts = range(0, len(block), SLAB)
+    if any((block[start : start + SLAB] == RETURN).any() for start in slab_starts):
+        block = np.concatenate([_without_returns(block, start) for start in slab_starts])
     return block if block[-1] == NEWLINE else np.append(block, np.uint8(NEWLINE))
 
 
-def _has_return(block: Bytes) -> bool:
-    """As strings, the bytes get memchr. numpy lets go of the GIL only for more than 500 strings."""
-    rows = 512 if len(block) > 1 << 16 else 1
-    step = len(block) // rows
-    strings = np.ndarray((rows,), f"S{len(block) - (rows - 1) * step}", block, strides=(step,))
-    return bool(np.strings.find(strings, b"\r").max() >= 0)
-
-
 def _without_returns(block: Bytes, start: int) -> Bytes:
-    """One slab of a block. Each CR becomes a newline, and an LF after it is left out."""
-    stop = start + SLAB
-    if start and block[start - 1] == RETURN and block[start] == NEWLINE:
-        start += 1
-    data = block[start:stop]
-    returns: Ints = np.flatnonzero(data == RETURN)
-    resumes = returns + 1 + (data.take(returns + 1, mode="clip") == NEWLINE)
-    starts = np.concatenate([[0], resumes])
-    pieces = Spans(data, starts, np.append(returns + 1, len(data)) - starts).pack()
-    pieces.data[pieces.offsets[1:-1] - 1] = NEWLINE
-    return pieces.data
+    """Return the slab of a block that begins at `start`, with each CR or CRLF replaced by LF."""
+    slab = block[start : start + SLAB]
+    if start and block[start - 1] == RETURN and slab[0] == NEWLINE:
+        slab = slab[1:]
+    ends = np.flatnonzero(slab == RETURN) + 1
+    starts = np.append(0, ends + (slab.take(ends, mode="clip") == NEWLINE))
+    data, offsets = Spans(slab, starts, np.append(ends, len(slab)) - starts).pack()
+    data[offsets[1:-1] - 1] = NEWLINE
+    return data

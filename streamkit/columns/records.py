@@ -13,11 +13,10 @@ from streamkit.columns.strings import Bytes, Ints, Spans, Strings, join
 from streamkit.columns.writables import NULL, TEXT, TEXTS, Types, Writable, nulls
 from streamkit.errors import DataError
 
-# Index arrays for more lines than this, and the lines that they point to, fall out of the cache.
+# A batch of more lines than this no longer fits in the CPU's cache with its index arrays.
 MOST_LINES = 1 << 17
 
-
-KEY_ONLY = b""  # as a separator: the line is the key, and there is no value
+KEY_ONLY = b""  # This separator means that the whole line is the key, and there is no value.
 
 
 class KeySplit(NamedTuple):
@@ -40,7 +39,7 @@ class Batch(NamedTuple):
     lines: Strings
     key_lengths: Ints  # int32
     separator: bytes
-    ragged: bool = False  # some lines end right after the key, without the separator
+    ragged: bool = False  # True if some lines end right after the key, without the separator.
     types: Types = TEXTS
 
     @classmethod
@@ -69,27 +68,25 @@ class Batch(NamedTuple):
         return self._replace(lines=self.lines.take(rows), key_lengths=self.key_lengths.take(rows))
 
     def laid_out(self, separator: bytes) -> Batch:
-        """The same records with that separator in every line, without a copy if they have it already."""
+        """Return the records with this separator in every line. They are not copied if they have it already."""
         if self.separator == separator and not self.ragged:
             return self
-        values = self.values
-        return Batch.of(
-            self.keys, values if separator != KEY_ONLY and values.lengths.any() else None, separator, self.types
-        )
+        has_values = separator != KEY_ONLY and self.value_lengths.any()
+        return Batch.of(self.keys, self.values if has_values else None, separator, self.types)
 
 
-def cut_lines(data: Bytes, cut: KeySplit, most_lines: int = MOST_LINES) -> Iterator[Batch]:
-    """Cut whole lines, each ended by a newline alone, into batches that share their buffer."""
+def cut_lines(data: Bytes, key_split: KeySplit, most_lines: int = MOST_LINES) -> Iterator[Batch]:
+    """Split lines into keys and values, and yield batches that share `data`. Each line must end with LF alone."""
+    separator, key_fields = key_split
     while len(data):
-        marks = index_lines(data, cut.separator, most_lines)
-        offsets = np.zeros(len(marks.last) + 1, np.int32)
-        line_ends = marks.positions.take(marks.last)
-        np.add(line_ends, 1, out=offsets[1:], casting="unsafe")
-        key_ends = marks.nth_apart(cut.key_fields, len(cut.separator)) if cut.separator else line_ends
-        ragged = bool(cut.separator) and bool((key_ends == line_ends).any())
+        delimiters = index_lines(data, separator, most_lines)
+        line_ends = delimiters.positions.take(delimiters.last)
+        offsets = np.concatenate([[0], line_ends + 1], dtype=np.int32)
+        key_ends = delimiters.nth_without_overlap(key_fields, len(separator)) if separator else line_ends
+        ragged = separator != KEY_ONLY and bool((key_ends == line_ends).any())
         key_lengths = key_ends.astype(np.int32) - offsets[:-1]
-        del marks, line_ends, key_ends
-        yield Batch(Strings(data[: offsets[-1]], offsets), key_lengths, cut.separator, ragged, cut.types)
+        del delimiters, line_ends, key_ends  # These would stay in memory while the caller works on the batch.
+        yield Batch(Strings(data[: offsets[-1]], offsets), key_lengths, separator, ragged, key_split.types)
         data = data[offsets[-1] :]
 
 

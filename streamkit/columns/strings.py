@@ -8,30 +8,34 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-
-# The kernels behind pyarrow.compute, whose import spends 30 ms on generating docstrings.
 from pyarrow import _compute
 
 Bytes = NDArray[np.uint8]
 Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 
-kernels = _compute
-_UNCHECKED = kernels.TakeOptions(boundscheck=False)
+
+def compute(function: str, columns: list[pa.Array], options_class: str = "", **options: object) -> pa.Array:
+    """Call a function of pyarrow.compute, with the named class of options made from `options`.
+
+    This is the only use of pyarrow's private `_compute`, which pyarrow.compute re-exports. Importing the public
+    module would slow a small job by over a tenth. tests/columns/test_strings.py checks that the two agree.
+    """
+    return _compute.call_function(function, columns, getattr(_compute, options_class)(**options) if options else None)
 
 
 def as_bytes(buffer: Any) -> Bytes:
     return np.frombuffer(buffer, np.uint8)
 
 
-def int_column(values: Ints) -> pa.Array:
-    """Wrap without pa.array, which imports pandas wherever that is installed."""
-    kind = pa.int32() if values.itemsize == 4 else pa.int64()
-    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(np.ascontiguousarray(values))])
+def number_column(values: NDArray[Any]) -> pa.Array:
+    """Wrap numbers as an Arrow array. pa.array is avoided because it imports pandas wherever that is installed."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def column_values(column: pa.Array, dtype: Any) -> NDArray[Any]:
-    """The numbers in a fixed-width column that has no nulls."""
+    """Return the numbers in an Arrow array that has no nulls, without copying them."""
     return np.frombuffer(column.buffers()[1], dtype, column.offset + len(column))[column.offset :]
 
 
@@ -42,14 +46,14 @@ def offsets_of(lengths: Ints) -> Ints:
 
 
 class Strings(NamedTuple):
-    """Strings laid end to end: number i is data[offsets[i]:offsets[i + 1]], and offsets[0] is 0."""
+    """Strings stored end to end. String i is data[offsets[i]:offsets[i + 1]], and offsets[0] is 0."""
 
     data: Bytes
     offsets: Ints  # int32
 
     @classmethod
     def from_arrow(cls, column: pa.Array) -> Strings:
-        """Wrap a column that a kernel has just made, not a slice of one."""
+        """Wrap an Arrow array without copying it. It must not be a slice of another array."""
         _, offset_buffer, data = column.buffers()
         offsets = np.frombuffer(offset_buffer, np.int32, len(column) + 1)
         return cls(as_bytes(data)[: offsets[-1]], offsets)
@@ -58,10 +62,6 @@ class Strings(NamedTuple):
     def of(cls, strings: Sequence[bytes]) -> Strings:
         lengths = np.fromiter(map(len, strings), np.int32, len(strings))
         return cls(as_bytes(b"".join(strings)), offsets_of(lengths))
-
-    @classmethod
-    def end_to_end(cls, columns: Sequence[Strings]) -> Strings:
-        return cls.from_arrow(pa.concat_arrays([column.to_arrow() for column in columns]))
 
     @property
     def size(self) -> int:
@@ -80,34 +80,34 @@ class Strings(NamedTuple):
         return pa.Array.from_buffers(kind or pa.binary(), self.size, buffers)
 
     def take(self, rows: Ints) -> Strings:
-        """Copy the given rows, which must be in range, into a new buffer."""
-        return Strings.from_arrow(kernels.call_function("take", [self.to_arrow(), int_column(rows)], _UNCHECKED))
-
-    def against_previous(self, kernel: str) -> Flags:
-        """Compare each string but the first with the one before it: "less", "not_equal" and so on."""
-        column = self.to_arrow()
-        return (
-            _compare(kernel, column.slice(1), column.slice(0, self.size - 1))
-            if self.size > 1
-            else np.zeros(0, np.bool_)
+        """Copy the given rows into a new buffer. They must be in range, which is not checked."""
+        return Strings.from_arrow(
+            compute("take", [self.to_arrow(), number_column(rows)], "TakeOptions", boundscheck=False)
         )
 
+    def against_previous(self, comparison: str) -> Flags:
+        """Compare each string but the first with the one before it, by "less", "not_equal" and so on."""
+        column = self.to_arrow()
+        return _compare(comparison, column[1:], column[:-1])
+
     def replace(self, old: bytes, new: bytes) -> Strings:
-        return self._apply("replace_substring", kernels.ReplaceSubstringOptions(old, new))
+        return Strings.from_arrow(
+            compute("replace_substring", [self.to_arrow()], "ReplaceSubstringOptions", pattern=old, replacement=new)
+        )
 
     def strip_left(self, characters: str) -> Strings:
-        return self._apply("ascii_ltrim", kernels.TrimOptions(characters))
+        return Strings.from_arrow(
+            compute("ascii_ltrim", [self.to_arrow(pa.string())], "TrimOptions", characters=characters)
+        )
 
     def strip_right(self, characters: str) -> Strings:
-        return self._apply("ascii_rtrim", kernels.TrimOptions(characters))
-
-    def _apply(self, kernel: str, options: Any) -> Strings:
-        # These kernels want the string type, but work on bytes and validate nothing.
-        return Strings.from_arrow(kernels.call_function(kernel, [self.to_arrow(pa.string())], options))
+        return Strings.from_arrow(
+            compute("ascii_rtrim", [self.to_arrow(pa.string())], "TrimOptions", characters=characters)
+        )
 
 
 class Spans(NamedTuple):
-    """Strings that lie anywhere in one buffer."""
+    """Strings that lie anywhere in one buffer, in any order. They may overlap."""
 
     data: Bytes
     starts: Ints
@@ -135,22 +135,24 @@ class Spans(NamedTuple):
         return _compare("equal", self.pack().to_arrow(), other.pack().to_arrow())
 
 
-def _compare(kernel: str, one: pa.Array, other: pa.Array) -> Flags:
-    result = kernels.call_function(kernel, [one, other])
+def _compare(comparison: str, one: pa.Array, other: pa.Array) -> Flags:
+    result = compute(comparison, [one, other])
     bits = np.unpackbits(as_bytes(result.buffers()[1]), count=result.offset + len(result), bitorder="little")
     return bits[result.offset :].view(np.bool_)
 
 
 def join(first: Spans, *others: Spans | bytes) -> Strings:
-    """Concatenate row by row. A bytes object stands for itself in every row."""
+    """Concatenate the columns row by row. A bytes object is repeated in every row."""
     rows = first.size
     columns = [first, *(Spans.repeated(c, rows) if isinstance(c, bytes) else c for c in others)]
     buffers = {id(column.data): column.data for column in columns}
     bases = dict(zip(buffers, np.cumsum([0, *map(len, buffers.values())]).tolist(), strict=False))
     data = first.data if len(buffers) == 1 else np.concatenate(list(buffers.values()))
 
-    # Arrow gathers by row, not by byte range. So each range becomes an odd row of a column whose
-    # even rows, the gaps, are never read. The last offset only tells `take` how much to reserve.
+    # Arrow's `take` copies rows, not byte ranges. So each range becomes an odd row of an array whose even rows are
+    # the gaps. That array is not valid Arrow, since a gap may have a negative length, but `take` never reads the
+    # gaps. The last offset only tells it how much memory to reserve. A valid binary-view array makes a sort by
+    # fields over a tenth slower. tests/columns/test_strings.py checks that `take` still allows this.
     pieces = rows * len(columns)
     bounds = np.empty(2 * pieces + 2, np.int32)
     table = bounds[1:-1].reshape(rows, len(columns), 2)
@@ -186,24 +188,15 @@ def windows(data: Bytes, starts: Ints, width: int) -> Bytes:
     return rows
 
 
-def overlay(base: Spans, rows: Ints, others: Spans) -> Spans:
-    """`base`, with `others` in those rows."""
-    if not len(rows):
-        return base
-    starts, lengths = base.starts.copy(), base.lengths.copy()
-    starts[rows], lengths[rows] = others.starts + len(base.data), others.lengths
-    return Spans(np.concatenate([base.data, others.data]), starts, lengths)
-
-
 def stack(columns: Sequence[Spans]) -> Strings:
-    """The rows of each, one after another."""
-    return Strings.end_to_end([column.pack() for column in columns])
+    """Return the rows of the first column, then those of the second, and so on."""
+    return Strings.from_arrow(pa.concat_arrays([column.pack().to_arrow() for column in columns]))
 
 
 def follow(following: Ints) -> Ints:
-    """The path 0, following[0], following[following[0]]... Each step goes forwards, or past the end to stop.
+    """Return the chain 0, following[0], following[following[0]]... until it passes the end. Steps must go forwards.
 
-    Doubling the stride finds a chain of records in a few passes, where a loop would take one for each.
+    Each pass doubles the length of the jumps, so a chain of n records takes about log n passes.
     """
     end = len(following)
     jumps = np.append(np.minimum(following, end), end)

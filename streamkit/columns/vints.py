@@ -24,7 +24,7 @@ def decode(data: Bytes, starts: Ints) -> NDArray[np.int64]:
 
 
 def decode_all(data: Bytes) -> NDArray[np.int64]:
-    """A buffer that holds nothing else."""
+    """Decode a buffer that holds only variable-length integers, one after another."""
     everywhere = np.arange(len(data))
     return decode(data, follow(everywhere + sizes_at(data, everywhere)))
 

@@ -1,4 +1,4 @@
-"""Hadoop's key and value classes. Whatever the class, a column holds what a script would read."""
+"""Hadoop's key and value classes. A column of any class holds the text that a script would read."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,11 +17,11 @@ _HEX = as_bytes(b"".join(b"%02x " % byte for byte in range(256))).reshape(256, 3
 
 class Writable(NamedTuple):
     name: str
-    decode: Callable[[Spans], Spans]  # from its serialised form; raises ValueError if that is damaged
+    decode: Callable[[Spans], Spans]  # Reads the serialised form, and raises ValueError if it is damaged.
     encode: Callable[[Spans], Spans]
     hashes: Callable[[Spans], Hashes]
-    sort_keys: Callable[[Spans], Strings] | None = None  # None is the order of the bytes
-    to_string: Callable[[Spans], Spans] | None = None  # where Java's differs from what a script reads
+    sort_keys: Callable[[Spans], Strings] | None = None  # None means that keys sort by their bytes.
+    to_string: Callable[[Spans], Spans] | None = None  # Set where toString() differs from what a script reads.
 
     def __str__(self) -> str:
         return self.name.rpartition(".")[2]
@@ -40,7 +40,7 @@ def nulls(count: int) -> Spans:
 
 
 def fixed_width(values: NDArray[Any]) -> Strings:
-    """Each number's bytes, most significant first."""
+    """Return each number as a string of its bytes, the most significant first."""
     data = values.astype(values.dtype.newbyteorder(">")).view(np.uint8)
     return Strings(data, np.arange(0, len(data) + 1, values.itemsize, dtype=np.int32))
 

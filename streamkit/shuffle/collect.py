@@ -1,6 +1,7 @@
-"""The map side of the shuffle: batches become runs, one for each partition."""
+"""The map side of the shuffle: each batch is sorted and becomes one run for each partition."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,21 +18,21 @@ class Sorting(NamedTuple):
     order: Order | None
     partitioner: Partitioner
     partitions: int
-    coalesce: bool = True  # False keeps a piece for each record, for readers that need single records
+    coalesce: bool = True  # If False, each record is its own piece, for readers that need single records.
 
 
 class Spill(NamedTuple):
-    """One batch, ordered by partition and key. The arrays describe its non-empty partitions."""
+    """One batch, sorted by partition and then by key. The arrays describe its non-empty partitions."""
 
     stored: Stored
     partitions: Ints
-    bounds: Ints  # partition i is pieces bounds[i]:bounds[i + 1]
+    bounds: Ints  # partitions[i] consists of the pieces from bounds[i] up to bounds[i + 1].
     records: Ints
     sizes: Ints
 
 
 class Partition(NamedTuple):
-    """All that one reducer reads. Among equal keys, earlier runs come first."""
+    """The runs that one reducer reads. Among equal keys, earlier runs come first."""
 
     runs: list[Run]
     records: int
@@ -39,7 +40,17 @@ class Partition(NamedTuple):
 
 
 def spill(batch: Batch, sorting: Sorting, store: Store) -> Spill:
-    """Sort a batch. Equal keys come out last first, as they do from Hadoop's small sorts."""
+    """Sort and store a batch. Records with equal keys come out in reverse order, as from Hadoop's small sorts.
+
+    The rows are sorted by key first, so that each distinct key is hashed only once. A stable sort by partition
+    follows. For the keys b, a, c, a in rows 0 to 3, and two partitions:
+
+                            keys       order      is_new     targets
+        sorted by key       a a b c    3 1 0 2    1 0 1 1    0 0 1 0
+        then by partition   a a c b    3 1 2 0    1 0 1 1    0 0 0 1
+
+    Partitions [0, 1] have the `edges` [0, 3, 4] in rows. The two a's form one piece, so `bounds` is [0, 2, 3].
+    """
     encoded = sorting.order(batch) if sorting.order else None
     backwards = sort_keys((batch.keys if encoded is None else encoded.spans).pick(slice(None, None, -1)))
     order = batch.size - 1 - backwards.order
@@ -47,30 +58,26 @@ def spill(batch: Batch, sorting: Sorting, store: Store) -> Spill:
 
     partitions, edges = np.zeros(1, np.int32), np.array([0, batch.size])
     if sorting.partitions > 1:
-        heads = np.flatnonzero(is_new)
-        targets = sorting.partitioner(batch.keys.pick(order.take(heads)), sorting.partitions)
-        # A stable sort of small integers is a radix sort.
-        key_order = targets.astype(np.min_scalar_type(sorting.partitions)).argsort(kind="stable")
-        counts = np.diff(heads, append=batch.size).take(key_order)
-        new_heads = offsets_of(counts)
-        is_new = np.zeros(batch.size, np.bool_)
-        is_new[new_heads[:-1]] = True
-        shifts = (heads.take(key_order) - new_heads[:-1]).take(np.cumsum(is_new) - 1)  # np.repeat would hold the GIL
-        order = order.take(shifts + np.arange(batch.size))
-        keys_in = np.bincount(targets)
-        partitions = np.flatnonzero(keys_in).astype(np.int32)
-        edges = new_heads.take(offsets_of(keys_in.take(partitions)))
+        distinct_keys = batch.keys.pick(order.take(np.flatnonzero(is_new)))
+        targets = sorting.partitioner(distinct_keys, sorting.partitions).take(np.cumsum(is_new) - 1)
+        # numpy's stable sort is a radix sort if the integers are small.
+        by_partition = targets.astype(np.min_scalar_type(sorting.partitions)).argsort(kind="stable")
+        order, is_new = order.take(by_partition), is_new.take(by_partition)
+        counts = np.bincount(targets)
+        partitions = np.flatnonzero(counts).astype(np.int32)
+        edges = offsets_of(counts.take(partitions))
 
     lines = batch.lines.take(order)
     heads = _piece_heads(lines, is_new, sorting.coalesce)
     rows = order.take(heads)
-    pieces = Pieces(_coalesced(lines, heads), batch.key_lengths.take(rows), encoded.take(rows) if encoded else None)
+    coalesced = Strings(lines.data, np.append(lines.offsets.take(heads), lines.offsets[-1]))
+    pieces = Pieces(coalesced, batch.key_lengths.take(rows), encoded.take(rows) if encoded else None)
     sizes = np.diff(lines.offsets.take(edges))
     return Spill(store.put(pieces), partitions, heads.searchsorted(edges), np.diff(edges), sizes)
 
 
 def new_keys(keys: Spans, by_sort_key: Sorted) -> Flags:
-    """Flag the rows whose key differs from the one before, which it may where sort keys are equal."""
+    """Flag the sorted rows whose key differs from the previous one. Different keys may have equal sort keys."""
     order, is_new = by_sort_key
     ties = np.flatnonzero(~is_new)
     if len(ties):
@@ -80,6 +87,7 @@ def new_keys(keys: Spans, by_sort_key: Sorted) -> Flags:
 
 
 def _piece_heads(lines: Strings, is_new: Flags, coalesce: bool) -> Ints:
+    """Return the rows at which pieces start: at each new key, and about once a page within a long key group."""
     if not coalesce:
         return np.arange(lines.size)
     is_head = is_new.copy()
@@ -88,14 +96,10 @@ def _piece_heads(lines: Strings, is_new: Flags, coalesce: bool) -> Ints:
     return np.flatnonzero(is_head)
 
 
-def _coalesced(lines: Strings, heads: Ints) -> Strings:
-    return Strings(lines.data, np.append(lines.offsets.take(heads), lines.offsets[-1]))
-
-
 class RunAsPrinted:
-    """Keeps a combiner's output in the order it came, which Hadoop neither sorts nor checks.
+    """Keeps a combiner's output in the order in which it was printed, since Hadoop neither sorts nor checks it.
 
-    Each record's sort key is the greatest key so far. A stable merge by those gives exactly
+    Each record's sort key is the greatest key so far. A stable merge by those sort keys gives exactly
     what a heap merge of the unsorted runs would.
     """
 
@@ -127,28 +131,23 @@ class RunAsPrinted:
 
 
 class Shuffled:
-    """Spills, in the order of emission, regrouped by partition without an object for each pair."""
+    """Looks up partitions in spills, which are given in the order in which they were made."""
 
     def __init__(self, spills: Sequence[Spill]) -> None:
-        self._stored = [spill.stored for spill in spills]
-        tables = [
-            np.stack(
-                [s.partitions, np.full_like(s.partitions, number), s.bounds[:-1], s.bounds[1:], s.records, s.sizes],
-                dtype=np.int32,
-            )
-            for number, s in enumerate(spills)
-        ]
-        table = np.concatenate([np.zeros((6, 0), np.int32), *reversed(tables)], axis=1)
-        self._table = table.take(table[0].argsort(kind="stable"), axis=1)
+        self._spills = spills
 
     def __getitem__(self, partition: int) -> Partition:
-        low, high = self._table[0].searchsorted(np.array([partition, partition + 1], np.int32))
-        _, numbers, firsts, stops, records, sizes = self._table[:, low:high].tolist()
-        runs = [[Segment(self._stored[n], *rows)] for n, *rows in zip(numbers, firsts, stops, strict=True)]
-        return Partition(runs, sum(records), sum(sizes))
+        runs, records, size = [], 0, 0
+        for each in reversed(self._spills):
+            index = bisect_left(each.partitions.data, partition)
+            if index < len(each.partitions) and each.partitions[index] == partition:
+                runs.append([Segment(each.stored, int(each.bounds[index]), int(each.bounds[index + 1]))])
+                records += int(each.records[index])
+                size += int(each.sizes[index])
+        return Partition(runs, records, size)
 
-    def non_empty(self) -> Iterator[int]:
-        return iter(dict.fromkeys(self._table[0].tolist()))
+    def non_empty(self) -> list[int]:
+        return sorted({partition for each in self._spills for partition in each.partitions.tolist()})
 
 
 def concatenate(partitions: Iterable[Partition]) -> Partition:

@@ -15,29 +15,29 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from streamkit.columns.strings import Strings, column_values, int_column
+from streamkit.columns.strings import Strings, column_values, number_column
 from streamkit.shuffle.collect import new_keys
 from streamkit.shuffle.pipeline import map_ahead
 from streamkit.shuffle.runs import PAGE, Pieces, Run, Segment, Store
 from streamkit.shuffle.sort import sort_keys
 
-MOST_RUNS = 640  # every range touches every run, so more are first merged in groups
+MOST_RUNS = 640  # Every range reads from every run, so more runs than this are first merged in groups.
 _USUAL_RANGE = 12 << 20
 _IN_CACHE = 2 << 20
-_BYTES_PER_SLICE = 96 << 10  # enough that cutting a slice, under the GIL, costs far less than sorting it
+_BYTES_PER_SLICE = 96 << 10  # At this size, cutting a slice under the GIL costs far less than sorting it.
 
-Slice = list[pa.Array]  # lines, key lengths and perhaps sort keys
+Slice = list[pa.Array]  # Some pieces of one run, as columns of lines, key lengths and perhaps sort keys.
 
 
 class Merged(NamedTuple):
     pieces: Pieces
-    groups: int  # distinct keys, of which the first may go on from the range before
+    groups: int  # The number of distinct keys. The first key may continue from the previous range.
 
 
 class Merger(NamedTuple):
     store: Store
     pool: Executor
-    memory: int  # for one merge
+    memory: int  # the bytes that one merge may use
     ahead: int  # the most ranges sorted before they are asked for
 
     def merge(self, runs: list[Run]) -> Iterator[Merged]:
@@ -54,7 +54,7 @@ class Merger(NamedTuple):
         pages = max(window // PAGE, 1)
         if len(runs) == 1:
             pages = min(pages, _IN_CACHE // PAGE)
-            return map(_as_it_stands, _windows(runs[0], pages, pages))
+            return map(_already_sorted, _windows(runs[0], pages, pages))
         ranges = _ranges(runs, pages, range_size)
         return map_ahead(lambda slices: _sort_range(slices, keep_sort_keys), ranges, self.pool, ahead)
 
@@ -63,7 +63,7 @@ class Merger(NamedTuple):
         return self.memory * 3 // 8
 
     def _few_enough(self, runs: list[Run]) -> list[Run]:
-        """Merge neighbours, no more of them than it takes, until a window of each fits in memory."""
+        """Merge as few neighbouring runs as possible, until one window of each run fits in memory."""
         room = self._window_room
 
         def cost(run: Run) -> int:
@@ -86,23 +86,23 @@ class Merger(NamedTuple):
 
 
 class _Cursor:
-    """The part of a run that has been read and not yet handed on."""
+    """Holds the part of a run that has been read but not yet given to a range."""
 
     def __init__(self, run: Run, number: int, pages: int, with_sort_keys: bool) -> None:
         self._with_sort_keys = with_sort_keys
-        # Runs of like keys would all end their windows together, unless the first windows differ.
+        # The first windows differ in size. Otherwise runs with similar keys would all end their windows together.
         self._loads = _windows(run, 1 + int(number * 0.618 % 1 * pages), pages)
-        self._passed: list[Slice] = []
+        self._in_range: list[Slice] = []
         self._row = self._count = 0
 
     def advance(self) -> tuple[bytes, int] | None:
-        """Read on, once the whole window is known to be in the range. Returns its last key and weight."""
-        self._pass(self._count)
+        """Add the rest of this window to the range and read the next. Return the new window's last key and weight."""
+        self._add_up_to(self._count)
         pieces = next(self._loads, None)
         if pieces is None:
             self._columns = []
             return None
-        self._columns = [pieces.lines.to_arrow(), int_column(pieces.key_lengths)]
+        self._columns = [pieces.lines.to_arrow(), number_column(pieces.key_lengths)]
         if self._with_sort_keys:
             self._columns.append((pieces.sort_keys or pieces.keys.pack()).to_arrow())
         data, starts, lengths = (array.data for array in pieces.ordered_by)
@@ -111,15 +111,16 @@ class _Cursor:
         return self._key(self._count - 1), pieces.weight
 
     def cut(self, bound: bytes | None, inclusive: bool) -> list[Slice]:
+        """Add the pieces up to the key `bound` to the range, and return all that this run gives to the range."""
         if bound is not None and self._row < self._count and self._key(self._row) <= bound:
             bisect = bisect_right if inclusive else bisect_left
-            self._pass(bisect(range(self._count), bound, self._row, key=self._key))
-        passed, self._passed = self._passed, []
-        return passed
+            self._add_up_to(bisect(range(self._count), bound, self._row, key=self._key))
+        slices, self._in_range = self._in_range, []
+        return slices
 
-    def _pass(self, stop: int) -> None:
+    def _add_up_to(self, stop: int) -> None:
         if stop > self._row:
-            self._passed.append([column.slice(self._row, stop - self._row) for column in self._columns])
+            self._in_range.append([column.slice(self._row, stop - self._row) for column in self._columns])
             self._row = stop
 
 
@@ -142,23 +143,23 @@ def _ranges(runs: list[Run], pages: int, range_size: int) -> Iterator[list[Slice
         if window := cursor.advance():
             heap.append((window[0], number, window[1]))
     heapq.heapify(heap)
-    wanted = range_size // 16  # the first ranges are small, so that the reader starts soon
+    wanted = range_size // 16  # The first ranges are small, so that the reducer starts soon.
     while heap:
         weight, wanted = 0, min(2 * wanted + 1, range_size)
         while heap and weight < wanted:
-            bound, bound_run, passed = heapq.heappop(heap)
-            weight += passed
+            bound, bound_run, window_weight = heapq.heappop(heap)
+            weight += window_weight
             if window := cursors[bound_run].advance():
                 heapq.heappush(heap, (window[0], bound_run, window[1]))
         slices: list[Slice] = []
         for number, cursor in enumerate(cursors):
-            # The bound's own run has passed its window, and the next one belongs to a later range.
+            # The run that set the bound has added its whole window. Its next window belongs to a later range.
             slices += cursor.cut(None if number == bound_run else bound, inclusive=number < bound_run)
         if slices:
             yield slices
 
 
-def _as_it_stands(pieces: Pieces) -> Merged:
+def _already_sorted(pieces: Pieces) -> Merged:
     return Merged(pieces, 1 + int(np.count_nonzero(pieces.keys.pack().against_previous("not_equal"))))
 
 

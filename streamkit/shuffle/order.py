@@ -1,4 +1,4 @@
-"""Key orders. Each turns keys into bytes whose plain order is the wanted one, so one sort serves all."""
+"""Key orders. Each encodes keys as sort keys, whose byte order is the wanted order, so one sort serves them all."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,20 +8,19 @@ import numpy as np
 from streamkit.columns.delimiters import KeyFields, Selection
 from streamkit.columns.records import Batch
 from streamkit.columns.strings import Flags, Ints, Spans, Strings, join
+from streamkit.columns.writables import fixed_width
 from streamkit.events import Observe
 from streamkit.hadoop.keyspec import KeySpec
 
-# Makes a batch's sort keys. Where no order is given, the keys themselves are the sort keys.
+# An Order returns a batch's sort keys. Where no order is given, the keys themselves are the sort keys.
 Order = Callable[[Batch], Strings]
-
 
 _DIGITS = "0123456789"
 _MISSING, _END, _ESCAPE = 0, 1, 2
-_LONGEST_SHORT = 125  # integer digits that one header byte can count
 
 
 class KeyFieldOrder:
-    """KeyFieldBasedComparator's order. `observe` hears of keys on which Hadoop's order is unreliable."""
+    """KeyFieldBasedComparator's order. It calls `observe` for keys that Hadoop does not sort reliably."""
 
     def __init__(self, specs: Sequence[KeySpec], separator: bytes, observe: Observe) -> None:
         self._specs = specs
@@ -37,8 +36,8 @@ class KeyFieldOrder:
         if selection.missing.any():
             self._observe("missing sort field", field=spec.first_field)
         if spec.numeric:
-            column, odd = encode_numbers(selection, self._separator[0])
-            if odd:
+            column, is_irregular = _encode_numbers(selection, self._separator[0])
+            if is_irregular:
                 number = _with_exponent(selection.spans)
                 self._observe("exponent" if number else "odd number", field=spec.first_field, number=number)
         else:
@@ -54,13 +53,13 @@ def _with_exponent(fields: Spans) -> str | None:
 
 
 def _encode_text(selection: Selection) -> Strings:
-    """The text, then an end byte that is lower than any text, and lower still for a missing field."""
+    """Encode each field as its text and an end byte, which is lower than any text and lowest for a missing field."""
     spans = selection.spans
     column = spans._replace(lengths=spans.lengths + 1).pack()
     data = column.data
     data[column.offsets[1:] - 1] = 255
     if data.min() <= _ESCAPE:
-        column = Strings(data, column.offsets)
+        # The text contains the lowest bytes itself, so each is escaped as two higher bytes.
         for byte in (_ESCAPE, _END, _MISSING):
             column = column.replace(bytes([byte]), bytes([_ESCAPE, _ESCAPE + 1 + byte]))
         data = column.data
@@ -68,10 +67,10 @@ def _encode_text(selection: Selection) -> Strings:
     return Strings(data, column.offsets)
 
 
-def encode_numbers(selection: Selection, separator: int) -> tuple[Strings, bool]:
-    """Encode each field's leading decimal, of any length, and say whether any field is more than that.
+def _encode_numbers(selection: Selection, separator: int) -> tuple[Strings, bool]:
+    """Encode the decimal number that starts each field. Also return whether any field is not just a plain number.
 
-    A number is its count of integer digits, its significant digits with the point, and an end byte.
+    A number is encoded as its count of integer digits, its significant digits with the point, and an end byte.
     The count has its top bit set, and a negative number has every bit inverted.
     """
     data, starts, lengths = selection.spans
@@ -81,7 +80,7 @@ def encode_numbers(selection: Selection, separator: int) -> tuple[Strings, bool]
     significant = unsigned.pack().strip_left("0")
     starts = ends - significant.lengths
     integer_digits = significant.lengths - significant.strip_left(_DIGITS).lengths
-    stops = starts + integer_digits  # after the last significant digit
+    stops = starts + integer_digits  # This is the position after the last significant digit.
     number_ends = stops
 
     with_point = np.flatnonzero((data.take(stops) == ord(".")) & (stops < ends))
@@ -94,26 +93,19 @@ def encode_numbers(selection: Selection, separator: int) -> tuple[Strings, bool]
         number_ends[with_point] += 1 + fraction.lengths
         stops[with_point] += kept + (kept > 0)
 
-    odd = (number_ends == unsigned.starts) | ((number_ends < ends) & (data.take(number_ends) != separator))
+    not_a_number = (number_ends == unsigned.starts) | ((number_ends < ends) & (data.take(number_ends) != separator))
     widths = starts + integer_digits - unsigned.starts
-    padded = (starts > unsigned.starts) & (widths > 1)
-    is_odd = bool((odd & ~selection.missing).any() or (padded.any() and widths.min() != widths.max()))
+    zero_padded = (starts > unsigned.starts) & (widths > 1)
+    is_irregular = bool(
+        (not_a_number & ~selection.missing).any() or (zero_padded.any() and widths.min() != widths.max())
+    )
     digits = Spans(data, starts, stops - starts)
-    return _frame_digits(digits, integer_digits, negative & (digits.lengths > 0), selection.missing), is_odd
+    return _frame_digits(digits, integer_digits, negative & (digits.lengths > 0), selection.missing), is_irregular
 
 
 def _frame_digits(digits: Spans, integer_digits: Ints, negative: Flags, missing: Flags) -> Strings:
-    is_long = integer_digits > _LONGEST_SHORT
-    header = 1 + 4 * is_long
-    # Copy each number with room on both sides, then fill that in.
-    padded = np.concatenate([np.zeros(5, np.uint8), digits.data])
-    column = Spans(padded, digits.starts + 5 - header, digits.lengths + header + 1).pack()
-    data, heads = column.data, column.offsets[:-1]
-    data[heads] = (128 + np.minimum(integer_digits, _LONGEST_SHORT + 1)) * ~missing
-    if is_long.any():
-        counts = integer_digits[is_long].astype(">u4").view(np.uint8).reshape(-1, 4)
-        data[heads[is_long, None] + np.arange(1, 5)] = counts
-    data[column.offsets[1:] - 1] = _END
+    counts = np.where(missing, 0, integer_digits.astype(np.uint32) | np.uint32(1 << 31))
+    data, offsets = join(fixed_width(counts).spans, digits, bytes([_END]))
     if negative.any():
-        data ^= np.repeat(negative * np.uint8(255), column.lengths)
-    return Strings(data, column.offsets)
+        data ^= np.repeat(negative * np.uint8(255), np.diff(offsets))
+    return Strings(data, offsets)

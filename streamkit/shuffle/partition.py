@@ -1,4 +1,4 @@
-"""Hadoop's partitioners, to the bit."""
+"""Hadoop's hash partitioners. Each key goes to the same reducer as it would in Hadoop."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,7 +9,7 @@ from streamkit.columns.java_text import Hashes, as_java_strings, string_hashes, 
 from streamkit.columns.strings import Ints, Spans, join
 from streamkit.hadoop.keyspec import KeySpec
 
-# Gives each key's partition, given the number of partitions.
+# A Partitioner returns each key's partition, given the number of partitions.
 Partitioner = Callable[[Spans, int], Ints]
 
 

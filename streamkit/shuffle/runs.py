@@ -11,10 +11,8 @@ Stored pieces are three regions, one after another in a file:
 from __future__ import annotations
 
 import itertools
-import os
 import threading
 import weakref
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,8 +23,8 @@ from streamkit.columns.strings import Bytes, Ints, Spans, Strings
 from streamkit.columns.writables import Types
 from streamkit.errors import DataError, naming
 
-PAGE = 16 << 10  # runs are read in multiples of about this, and no piece of many records is longer
-PIECE_COST = 32  # what a piece weighs beyond its bytes, for the index arrays that sorting it needs
+PAGE = 16 << 10  # Runs are read in pages of about this size. A key's records start a new piece on each page.
+PIECE_COST = 32  # Sorting a piece takes this many bytes of index arrays. Its weight is this plus its own bytes.
 
 
 class Pieces(NamedTuple):
@@ -53,12 +51,12 @@ class Pieces(NamedTuple):
 
 
 class Store:
-    """Keeps pieces for as long as anything refers to them. Safe for threads."""
+    """Keeps pieces, in memory or in a file, for as long as anything refers to them. It is thread-safe."""
 
     def __init__(self, folder: Path, memory: int) -> None:
         self._folder = folder
         self._free = memory
-        self._lock = threading.RLock()  # a finalizer may run while it is held
+        self._lock = threading.RLock()  # A finalizer may run on a thread that already holds the lock.
         self._numbers = itertools.count()
         self.bytes_stored = 0
 
@@ -66,12 +64,11 @@ class Store:
         stored = Stored(pieces)
         with self._lock:
             self.bytes_stored += stored.size
-            fits = stored.size <= self._free
-            self._free -= stored.size * fits
-        if fits:
-            weakref.finalize(stored, self._give_back, stored.size).atexit = False
-        else:
-            stored.move_to(self._folder / f"run-{next(self._numbers)}")
+            if stored.size <= self._free:
+                self._free -= stored.size
+                weakref.finalize(stored, self._give_back, stored.size).atexit = False
+                return stored
+        stored.move_to(self._folder / f"run-{next(self._numbers)}")
         return stored
 
     def _give_back(self, size: int) -> None:
@@ -80,6 +77,8 @@ class Store:
 
 
 class Stored:
+    """Pieces in the layout shown above. `page_rows` holds the first piece of each page after the first."""
+
     def __init__(self, pieces: Pieces) -> None:
         columns = [pieces.lines] if pieces.sort_keys is None else [pieces.lines, pieces.sort_keys]
         self.count = pieces.lines.size
@@ -99,34 +98,28 @@ class Stored:
 
     def move_to(self, path: Path) -> None:
         self.path = str(path)
-        weakref.finalize(self, _remove, self.path).atexit = False
+        weakref.finalize(self, path.unlink, missing_ok=True).atexit = False
         with naming(self.path), path.open("wb") as file:
             for region in self._regions:
                 file.write(region.data)
         self._regions = []
 
     def load(self, first: int, stop: int) -> Pieces:
-        descriptor = os.open(self.path, os.O_RDONLY) if self.path else -1
+        rows = self._read(0, first * self._row_size, (stop + 1) * self._row_size)
+        table = rows.view(np.int32).reshape(stop - first + 1, -1)
+        sort_keys = self._read_strings(2, table[:, 2]) if self.has_sort_keys else None
+        return Pieces(self._read_strings(1, table[:, 0]), table[:-1, 1].copy(), sort_keys)
 
-        def read(region: int, start: int, end: int) -> Bytes:
-            if not self.path:
-                return self._regions[region][start:end]
-            data = np.empty(end - start, np.uint8)
-            if os.preadv(descriptor, [data.data], self._bases[region] + start) != len(data):
-                raise DataError(f"The scratch file {self.path} was cut short while the job ran.")
-            return data
+    def _read_strings(self, region: int, offsets: Ints) -> Strings:
+        return Strings(self._read(region, int(offsets[0]), int(offsets[-1])), offsets - offsets[0])
 
-        def column(region: int, offsets: Ints) -> Strings:
-            return Strings(read(region, int(offsets[0]), int(offsets[-1])), offsets - offsets[0])
-
-        try:
-            rows = read(0, first * self._row_size, (stop + 1) * self._row_size)
-            table = rows.view(np.int32).reshape(stop - first + 1, -1)
-            sort_keys = column(2, table[:, 2]) if table.shape[1] > 2 else None
-            return Pieces(column(1, table[:, 0]), table[:-1, 1].copy(), sort_keys)
-        finally:
-            if self.path:
-                os.close(descriptor)
+    def _read(self, region: int, start: int, end: int) -> Bytes:
+        if not self.path:
+            return self._regions[region][start:end]
+        data = np.fromfile(self.path, np.uint8, count=end - start, offset=self._bases[region] + start)
+        if len(data) != end - start:
+            raise DataError(f"The scratch file {self.path} was cut short while the job ran.")
+        return data
 
 
 class Segment(NamedTuple):
@@ -135,10 +128,5 @@ class Segment(NamedTuple):
     stop: int
 
 
-# Segments whose pieces, read one after another, are in order.
+# A run is a list of segments whose pieces are in sorted order when they are read one after another.
 Run = list[Segment]
-
-
-def _remove(path: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(path)

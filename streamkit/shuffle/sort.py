@@ -1,8 +1,7 @@
-"""The one sort: byte strings in unsigned order, stable, in rounds of 64-bit words.
+"""A stable sort of byte strings in unsigned order, which works in rounds on 64-bit words.
 
-A round packs [group | next key bytes | bytes left | position] into one word for each row, sorts the
-words, and goes on with only the rows that are still tied. "Bytes left" puts `a` before `a\\0`. Bits that vary
-within no group are left out, so a digit takes four bits and a shared byte takes none.
+A round packs the next bytes of each key into one word, and sorts the words. Rows that are still tied form a
+group, and only those rows go on to the next round.
 """
 
 from typing import NamedTuple
@@ -14,16 +13,16 @@ from streamkit.columns.strings import Bytes, Flags, Ints, Spans, windows
 
 Words = NDArray[np.uint64]
 
-_MOST_BYTES = 24  # of a key in one round
-_FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], np.uint64)
-# Tied keys with more than this left, on average, are worth a search for what each group shares.
+_MOST_BYTES = 24  # One round looks at no more bytes of a key than this.
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
+# If tied keys have more bytes left than this on average, it pays to skip the prefix that each group shares.
 _LONG_KEY = 24
 _SKIP_BUFFER = 4 << 20
 
 
 class Sorted(NamedTuple):
     order: Ints  # the rows, in sorted order
-    is_new: Flags  # in sorted order: whether the key differs from the one before
+    is_new: Flags  # for each row in that order, whether its key differs from the previous one
 
 
 def sort_keys(keys: Spans) -> Sorted:
@@ -31,12 +30,12 @@ def sort_keys(keys: Spans) -> Sorted:
     order = np.arange(keys.size)
     is_new = np.ones(keys.size, np.bool_)
     starts, left = keys.starts.astype(np.intp), keys.lengths
-    first = np.zeros(keys.size, np.bool_)  # whether a row opens a group of rows tied so far
+    first = np.zeros(keys.size, np.bool_)  # This flags the first row of each group.
     first[:1] = True
-    slots: Ints | None = None  # where in `order` the tied rows are; None is everywhere
+    slots: Ints | None = None  # The tied rows are at these places in `order`. None means all of them.
 
     while len(starts) > 1:
-        if left.sum() > _LONG_KEY * len(left) and (slots is not None or _ends_agree(keys)):
+        if slots is not None and left.sum() > _LONG_KEY * len(left):
             shared = _shared_lengths(keys.data, starts, left, first)
             starts, left = starts + shared, left - shared
         words, used, position_bits = _pack(keys.data, starts, left, first)
@@ -60,14 +59,21 @@ def sort_keys(keys: Spans) -> Sorted:
     return Sorted(order, is_new)
 
 
-def _ends_agree(keys: Spans) -> bool:
-    """A cheap hint that all the keys share a long prefix."""
-    heads = windows(keys.data, keys.starts[[0, keys.size // 2, -1]], 8)
-    return bool((heads == heads[0]).all())
-
-
 def _pack(data: Bytes, starts: Ints, left: Ints, first: Flags) -> tuple[Words, int, int]:
-    """Return a round's words, the number of key bytes that they settle, and their position bits."""
+    """Return a word for each row, the number of key bytes that the words cover, and the width of the position.
+
+    A word is [group | next key bytes | bytes left | position]. Each key byte is cut down to the low bits that vary
+    within a group, and is zero beyond the key's end. "Bytes left" puts `a` before `a\\0`, and is counted from the
+    shortest key. The position keeps the sort stable. For three keys in one group:
+
+        key     "k"    "3", "1"    "a", end    bytes left    position
+        k3a            11          1100001     1             00
+        k1             01          0000000     0             01
+        k1a            01          1100001     1             10
+
+    The group, the shared "k" and the five zero bytes after the longest key take no bits. So the words cover 8 key
+    bytes, and the position is 2 bits wide.
+    """
     position_bits = (len(starts) - 1).bit_length()
     groups = int(np.count_nonzero(first))
     words = np.cumsum(first, dtype=np.uint64) - np.uint64(1) if groups > 1 else np.zeros(len(first), np.uint64)
@@ -76,20 +82,22 @@ def _pack(data: Bytes, starts: Ints, left: Ints, first: Flags) -> tuple[Words, i
     room -= (min(longest, _MOST_BYTES + 1) - min(shortest, _MOST_BYTES + 1)).bit_length()
     used = 0
     while used < min(longest, _MOST_BYTES) and not used % 8 and room >= 8:
-        column = windows(data, starts + used if used else starts, 8).view(">u8").ravel().astype(np.uint64)
+        key_bytes = windows(data, starts + used, 8)
+        column = key_bytes.view("<u8").ravel()
         if shortest < used + 8:
             column &= _FIRST_BYTES.take(left - used, mode="clip")
         changes = column[1:] ^ column[:-1]
         if groups > 1:
             changes *= ~first[1:]
-        fields, count = _fields(int(np.bitwise_or.reduce(changes)), room)
-        for shift, width in fields:
-            bits = column >> np.uint64(shift)
-            bits &= np.uint64((1 << width) - 1)
-            words <<= np.uint64(width)
-            words |= bits
+        for place, varying in enumerate(int(np.bitwise_or.reduce(changes)).to_bytes(8, "little")):
+            width = varying.bit_length()
+            if width > room:
+                break
+            if width:
+                words <<= np.uint64(width)
+                words |= key_bytes[:, place] & np.uint8((1 << width) - 1)
             room -= width
-        used += count
+            used += 1
     if ending := min(longest, used + 1) - min(shortest, used + 1):
         words <<= np.uint64(ending.bit_length())
         words |= (np.minimum(left, used + 1) - shortest).astype(np.uint64)
@@ -98,24 +106,8 @@ def _pack(data: Bytes, starts: Ints, left: Ints, first: Flags) -> tuple[Words, i
     return words, used, position_bits
 
 
-def _fields(varying: int, room: int) -> tuple[list[tuple[int, int]], int]:
-    """The shifts and widths that cover the varying bits of a word's first bytes, and how many bytes fit the room."""
-    fields: list[tuple[int, int]] = []
-    for count, byte in enumerate(varying.to_bytes(8)):
-        shift, width = 56 - 8 * count, byte.bit_length()
-        # A bit or two are not worth a field of their own.
-        adjoins = width >= 6 and bool(fields) and fields[-1][0] == shift + 8
-        if (room := room - (8 if adjoins else width)) < 0:
-            return fields, count
-        if adjoins:
-            fields[-1] = shift, fields[-1][1] + 8
-        elif width:
-            fields.append((shift, width))
-    return fields, 8
-
-
 def _shared_lengths(data: Bytes, starts: Ints, left: Ints, first: Flags) -> Ints:
-    """For each row, a number of bytes that its whole group has in common."""
+    """Return, for each row, the length of a prefix that its whole group shares. It may not be the longest one."""
     width = int(min(left.max(), max(64, _SKIP_BUFFER // len(starts))))
     agreed = np.minimum(left, width)
     step = max(_SKIP_BUFFER // width, 1)

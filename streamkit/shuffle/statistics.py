@@ -6,7 +6,7 @@ import numpy as np
 
 from streamkit.columns.delimiters import NEWLINE
 from streamkit.columns.records import KEY_ONLY, Batch
-from streamkit.columns.strings import Ints, Spans, Strings
+from streamkit.columns.strings import Spans, Strings
 from streamkit.events import HotKey
 
 _KEPT = 10
@@ -18,11 +18,11 @@ class HotKeys:
         self._records: Counter[bytes] = Counter()
 
     def add(self, lines: Strings, keys: Spans) -> None:
-        """Take the next range of pieces, in which equal keys are adjacent."""
+        """Count the next range of merged pieces, in which equal keys are adjacent."""
         changes = keys.pack().against_previous("not_equal")
         heads = np.concatenate([[0], np.flatnonzero(changes) + 1])
         bounds = np.append(lines.offsets.take(heads), lines.offsets[-1])
-        # The first and the last key may go on in another range.
+        # The first and the last key may continue in a neighbouring range, so they are always counted.
         for group in {0, len(heads) - 1, *np.diff(bounds).argsort()[-_KEPT:].tolist()}:
             key, data = keys.item(heads[group]), lines.data[bounds[group] : bounds[group + 1]]
             self._sizes[key] += len(data)
@@ -37,22 +37,18 @@ class HotKeys:
         ]
 
 
-# A length takes one byte, and one more from each of these on.
-_LONGER_FROM = (1 << 7, 1 << 8, 1 << 16, 1 << 24)
+# Hadoop writes a length in one byte, plus one more for each of these limits that it reaches.
+_LONGER_FROM = np.array([1 << 7, 1 << 8, 1 << 16, 1 << 24])
 
 
 def serialized_size(batch: Batch) -> tuple[int, int]:
-    """The bytes of the keys and values as Text, and those of the lengths that frame each record."""
+    """Return the size of the keys and values as Text, and the size of the lengths before each record in a spill."""
     columns = [batch.key_lengths] if batch.separator == KEY_ONLY else [batch.key_lengths, batch.value_lengths]
     size, framing = 0, 2 * batch.size
     for lengths in columns:
         size += int(lengths.sum()) + batch.size
         if lengths.max() >= _LONGER_FROM[0] - 1:
-            extra = _extra_bytes(lengths)
+            extra = _LONGER_FROM.searchsorted(lengths, side="right")
             size += int(extra.sum())
-            framing += int(_extra_bytes(lengths + 1 + extra).sum())
+            framing += int(_LONGER_FROM.searchsorted(lengths + 1 + extra, side="right").sum())
     return size, framing
-
-
-def _extra_bytes(lengths: Ints) -> Ints:
-    return np.searchsorted(_LONGER_FROM, lengths, side="right")

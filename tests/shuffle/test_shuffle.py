@@ -98,7 +98,7 @@ def test_encoded_keys_compare_as_their_specs_do(keys, options, separator):
 def test_lines_are_cut_at_the_nth_separator(lines, separator, key_fields):
     batches = cut_lines(as_bytes(b"\n".join(lines) + b"\n"), KeySplit(separator, key_fields), most_lines=7)
     records = [(batch.keys.item(row), batch.values.item(row)) for batch in batches for row in range(batch.size)]
-    assert records == [reference.cut(line, separator, key_fields) for line in lines]
+    assert records == [reference.split_key(line, separator, key_fields) for line in lines]
 
 
 @given(st.lists(texts | st.just(b"\xf0long" * 60_000), min_size=1, max_size=12), st.integers(2, 1000))
