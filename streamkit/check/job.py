@@ -10,7 +10,7 @@ from streamkit.check.findings import LIBERTIES, Report
 from streamkit.check.sample import sample, save
 from streamkit.check.step import StepCheck
 from streamkit.check.trial import Trials
-from streamkit.diagnose.inputs import readable_inputs
+from streamkit.diagnose.pitfalls import readable_inputs
 from streamkit.errors import UsageError
 from streamkit.events import JobFailed, Listener, StepResult
 from streamkit.hadoop.conf import Conf

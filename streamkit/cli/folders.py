@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,6 @@ from click.shell_completion import CompletionItem
 from streamkit.check.findings import LIBERTIES
 from streamkit.errors import LaunchError
 from streamkit.tuning import tune_this_process
-
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def _definitions(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -33,12 +31,12 @@ def _complete_job(context: click.Context, argument: click.Parameter, typed: str)
 
 
 PATH = click.Path(readable=False)  # for the shell's completion; the commands do their own checking
-job_argument: Decorator = click.argument("job", shell_complete=_complete_job)
-inputs_argument: Decorator = click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
-reducers_option: Decorator = click.option(
+job_argument = click.argument("job", shell_complete=_complete_job)
+inputs_argument = click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
+reducers_option = click.option(
     "-r", "--reducers", type=click.IntRange(min=0), metavar="N", help="The number of reducers; 0 is map-only."
 )
-define_option: Decorator = click.option(
+define_option = click.option(
     "-D",
     "properties",
     multiple=True,
@@ -46,15 +44,12 @@ define_option: Decorator = click.option(
     metavar="NAME=VALUE",
     help="Set one of the job's variables, or a Hadoop property.",
 )
-dry_run_option: Decorator = click.option("--dry-run", is_flag=True, help="Print each step's command line and stop.")
-overwrite_option: Decorator = click.option(
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print each step's command line and stop.")
+overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace an earlier job's output, once this one has succeeded."
 )
-resume_option: Decorator = click.option(
-    "--resume", is_flag=True, help="Go on from the steps that a failed run finished."
-)
-json_option: Decorator = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-verbose_option: Decorator = click.option("-v", "--verbose", is_flag=True, help="Show the scripts' stderr as they run.")
+resume_option = click.option("--resume", is_flag=True, help="Go on from the steps that a failed run finished.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 
 
 def print_commands(lines: Iterable[str]) -> None:
@@ -95,20 +90,8 @@ def new(name: Path) -> None:
 @click.option("--no-bisect", "bisect", flag_value="false", help="Do not rerun a failed mapper to find the record.")
 @dry_run_option
 @json_option
-@verbose_option
-def run(
-    job: str,
-    inputs: tuple[str, ...],
-    output: str | None,
-    reducers: int | None,
-    properties: dict[str, str],
-    overwrite: bool,
-    resume: bool,
-    dry_run: bool,
-    as_json: bool,
-    verbose: bool,
-    **settings: str | int | None,
-) -> None:
+@click.option("-v", "--verbose", is_flag=True, help="Show the scripts' stderr as they run.")
+def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[str, str], **given: Any) -> None:
     """Run a job on this machine.
 
     JOB is a folder with a mapper.* or a job.toml, or the name of a bundled job. An INPUT is a file, a folder,
@@ -127,19 +110,19 @@ def run(
 
     loaded = load_job(job)
     output = None if output == "-" else output
-    if output is None and (resume or overwrite):
+    options = Options(given["reducers"], properties, given["overwrite"], given["resume"])
+    if output is None and (options.resume or options.overwrite):
         raise click.UsageError("--resume and --overwrite need -o.")
-    properties |= {f"streamkit.{name}": str(value) for name, value in settings.items() if value}
-    options = Options(reducers, properties, overwrite, resume)
-    if dry_run:
-        print_commands(commands_for(loaded, inputs, output or "output", options))
-        return
+    settings = ("workers", "memory", "scratch", "report", "bisect")
+    properties |= {f"streamkit.{name}": str(given[name]) for name in settings if given[name]}
+    if given["dry_run"]:
+        return print_commands(commands_for(loaded, inputs, output or "output", options))
     with (
-        reporting(loaded.name, verbose, properties.get("streamkit.report")) as reporter,
+        reporting(loaded.name, given["verbose"], properties.get("streamkit.report")) as reporter,
         open(sys.stdout.fileno(), "wb", closefd=False) as stdout,
     ):
         summary = run_job(loaded, inputs, stdout.write if output is None else output, options, reporter)
-    reporter.summarise(summary, as_json)
+    reporter.summarise(summary, given["as_json"])
 
 
 class JobOrArguments(click.Command):

@@ -140,7 +140,7 @@ def streaming(arguments: list[str]) -> None:
 
 def _run(arguments: list[str]) -> None:
     tune_this_process()
-    from streamkit.diagnose.command_line import warn_of_flags
+    from streamkit.diagnose.pitfalls import warn_of_flags
     from streamkit.hadoop.streaming import StreamingJob
     from streamkit.local.backend import run_streaming
     from streamkit.report.summary import streaming_text

@@ -12,12 +12,12 @@ from urllib.parse import unquote
 from streamkit.cluster import site
 from streamkit.cluster.backend import ClusterBackend
 from streamkit.cluster.client import Client, NoHadoop
-from streamkit.cluster.dry_run import Pasted
+from streamkit.cluster.dry_run import pasted_commands
 from streamkit.cluster.temporary import how_to_enter, temporary_cluster
-from streamkit.cluster.transfer import Transfer
+from streamkit.cluster.transfer import cluster_route, local_route, upload_inputs, work_folder
 from streamkit.diagnose import preflight
-from streamkit.diagnose.inputs import readable_inputs
-from streamkit.errors import StreamkitError, UsageError
+from streamkit.diagnose.pitfalls import readable_inputs
+from streamkit.errors import LaunchError, StreamkitError, UsageError
 from streamkit.events import Listener
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import SCHEME
@@ -25,7 +25,7 @@ from streamkit.hadoop.streaming import Shipped
 from streamkit.job.model import Job, Options
 from streamkit.job.steps import job_wide_conf
 from streamkit.report.failure import explain
-from streamkit.storage.destination import Destination, needed_here
+from streamkit.storage.destination import Destination, make_holder, needed_here
 from streamkit.storage.files import InputFile
 from streamkit.storage.links import ODD
 from streamkit.storage.local import LocalFiles
@@ -34,7 +34,7 @@ from streamkit.workflow.driver import Summary, drive
 
 @dataclass
 class Submission:
-    """The fields from `reducers` on are the options of `streamkit submit`."""
+    """A job to run on Hadoop. The fields from `reducers` on are the options of `streamkit submit`."""
 
     job: Job
     inputs: Sequence[str]
@@ -70,7 +70,7 @@ class Submission:
         preflight.inspect(self.job, self._options, self.allow_large, self.listener)
 
     def commands(self) -> list[str]:
-        """Return what a person would type. This works without Hadoop."""
+        """Return the Hadoop commands that would run the job. This works even where Hadoop is not installed."""
         self._refuse_with_temporary({"dry-run": True})
         job, options, client, listed = self.job, self._options, None, None
         with suppress(NoHadoop):
@@ -79,52 +79,57 @@ class Submission:
         options.defaults = site.pins(job, options, only_for=settings)
         site.refuse_what_cannot_be_pinned(job, options, settings)
         if self.local_paths:
-            return Pasted(job, options, client).on_local_paths(
-                readable_inputs(self.inputs, self._conf, None)[1], self.output
-            )
+            _, listed = readable_inputs(self.inputs, self._conf, None)
+            return pasted_commands(job, options, client, None, listed, self.output)
         with suppress(StreamkitError):  # The input need not be there yet.
             listed = ClusterBackend(client, job, options).list_inputs(self.inputs) if client else None
-        return Pasted(job, options, client).on_cluster_paths(self.inputs, listed, self.output)
+        return pasted_commands(job, options, client, self.inputs, listed, self.output)
 
     def run(self, on_success: Callable[[Summary], None] = lambda summary: None) -> Summary:
-        """`on_success` is called before a temporary cluster is kept waiting."""
+        """Run the job. `on_success` is called before the wait that --keep asks for."""
         job, options, client = self.job, self._options, Client.find(self.hadoop, self.streaming_jar)
         options.defaults = site.pins(job, options)
         if not self.temporary_cluster:
             site.refuse_what_cannot_be_pinned(job, options, site.read_site(client))
         with ExitStack() as cleanup:
             scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-            local = self._local_ends(scratch) if self.local_paths or self.temporary_cluster else None
+            local = self._local_input_and_output(scratch) if self.local_paths or self.temporary_cluster else None
             if self.temporary_cluster:
                 self.listener.note(f"Starting HDFS and YARN with {self.temporary_cluster} node manager(s).")
                 client = cleanup.enter_context(temporary_cluster(client, self.temporary_cluster))
             backend = ClusterBackend(client, job, options)
-            transfer = Transfer(backend.files, self.listener)
             if local:
-                routed = transfer.between_local_paths(*local, lasts=not self.temporary_cluster)
+                route = local_route(backend.files, *local, bool(self.temporary_cluster), self.listener)
             else:
-                routed = transfer.between_cluster_paths(job, self.inputs, self.output, self.overwrite)
+                route = cluster_route(backend.files, job, self.inputs, self.output, self.overwrite)
             try:
-                with routed as route:
+                with work_folder(backend.files, route, self.listener) as route:
+                    if local:
+                        upload_inputs(backend.files, route)
                     summary = drive(job, options, route, backend, self.listener, scratch)
             except StreamkitError as error:
-                self._linger(client, f"{explain(error)}\n")
+                self._wait_if_kept(client, f"{explain(error)}\n")
                 raise
             on_success(summary)
-            self._linger(client)
+            self._wait_if_kept(client)
         return summary
 
-    def _local_ends(self, spool: Path) -> tuple[list[InputFile], Destination]:
+    def _local_input_and_output(self, spool: Path) -> tuple[list[InputFile], Destination]:
         _, inputs = readable_inputs(self.inputs, self._conf, spool)
-        needed = needed_here(self.job.files, self.job.folder)
-        return inputs, Destination(LocalFiles(self._conf), os.path.abspath(self.output), self.overwrite, needed, inputs)
+        path, needed = os.path.abspath(self.output), needed_here(self.job.files, self.job.folder)
+        destination = Destination(LocalFiles(self._conf), path, self.overwrite, needed, inputs)
+        try:  # An output that cannot be made must be found before the job runs.
+            make_holder(destination.path, remove_at_exit=lambda holder: None).rmdir()
+        except StreamkitError as error:
+            raise LaunchError(str(error)) from None
+        return inputs, destination
 
     def _refuse_with_temporary(self, options: dict[str, object]) -> None:
         for name, value in options.items():
             if value and self.temporary_cluster:
                 raise UsageError(f"--{name} cannot go with --temporary-cluster.")
 
-    def _linger(self, client: Client, news: str = "") -> None:
+    def _wait_if_kept(self, client: Client, news: str = "") -> None:
         if self.keep:
             self.listener.note(f"{news}The cluster stays for {self.keep:g} s. Enter it with:\n  {how_to_enter(client)}")
             time.sleep(self.keep)
@@ -135,13 +140,13 @@ def _cluster_properties(resource_manager: str | None, file_system: str | None) -
     if resource_manager:
         properties[Conf.framework] = "yarn"
         properties["yarn.resourcemanager.address"] = resource_manager
-        # The application master finds the scheduler by this.
+        # The application master finds the scheduler by this host name.
         properties["yarn.resourcemanager.hostname"] = resource_manager.rpartition(":")[0] or resource_manager
     return properties
 
 
 def _uploaded(option: str, given: str) -> Shipped:
-    """Read FILE or FILE#NAME. A URI of the cluster is taken on trust."""
+    """Parse FILE or FILE#NAME. A local file must exist, but a URI on the cluster is not checked."""
     path, _, name = given.rpartition("#") if "#" in given and not os.path.isfile(given) else (given, "", "")
     if scheme := SCHEME.match(path):
         path = unquote(path[scheme.end() :])

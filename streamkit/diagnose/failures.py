@@ -8,7 +8,7 @@ import signal
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from streamkit.diagnose.command_line import shell_advice
+from streamkit.diagnose.pitfalls import shell_advice
 from streamkit.events import Failure
 from streamkit.hadoop.aliases import NEW_NAMES
 from streamkit.hadoop.configuration import variable_name
@@ -149,6 +149,10 @@ def _no_match(case: _Case) -> str | None:
 
 def _stopped(case: _Case) -> str | None:
     failure = case.failure
+    if failure.reason == "debugger":
+        return "Take out the call of breakpoint() or set_trace(), and print what you want to see to stderr."
+    if failure.reason == "timeout" and failure.command == "RegexMapper":
+        return "The pattern backtracked without end: rewrite it without a repetition inside another, as in (a+)+."
     if failure.reason == "unread":
         return "Hadoop fails a script that leaves over 192 KiB unread: read to the end (`sed -n 1,10p` for `head`)."
     if failure.reason == "timeout":
@@ -160,14 +164,7 @@ def _stopped(case: _Case) -> str | None:
     return None
 
 
-def _debugger(case: _Case) -> str | None:
-    if case.failure.reason == "debugger":
-        return "Take out the call of breakpoint() or set_trace(), and print what you want to see to stderr."
-    return None
-
-
 _RULES: list[Callable[[_Case], str | None]] = [
-    _debugger,
     _first_line,
     _no_program,
     lambda case: shell_advice(case.failure.command),

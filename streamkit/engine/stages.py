@@ -1,17 +1,13 @@
 """A mapper, a combiner or a reducer, whether it is a script or one of Hadoop's classes."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
-from typing import Any
+from contextlib import contextmanager
 
-from streamkit.columns.records import Batch, KeySplit, Pairs, cut_lines
+from streamkit.columns.records import WHOLE_LINE, Batch, KeySplit, Pairs, cut_lines
 from streamkit.columns.strings import Bytes
-from streamkit.engine.builtin.registry import IsolatedMapper, Mapper, built_in_mapper, built_in_reducer
+from streamkit.engine.builtin.registry import PipedMapper, built_in_mapper, built_in_reducer
 from streamkit.engine.plan import Plan
-from streamkit.events import Failure
 from streamkit.formats.base import Records
-from streamkit.formats.helper_process import HelperProcess
 from streamkit.hadoop import classes
 from streamkit.hadoop import counters as names
 from streamkit.hadoop.classes import is_script
@@ -45,10 +41,15 @@ class MapStage:
                 launch, task, lambda each: map(plan.mapper_stdin, self._read(each)), block_size
             ) as blocks:
                 yield _as_batches(blocks, plan.map_key_split, budget)
+        elif isinstance(task, PipedMapper):
+            program = Program("mapper", plan.job.commands["mapper"].rpartition(".")[2], task.argv)
+            with self._launcher.pipe(launch, program, lambda each: map(task.stdin, self._pairs(each))) as blocks:
+                yield (task.records(lines.keys).batch(separator) for lines in _as_batches(blocks, WHOLE_LINE, budget))
         else:
-            with _isolated(task, launch) if isinstance(task, IsolatedMapper) else nullcontext(task) as mapper:
-                mapped = (mapper(records.pairs()) for records in self._read(launch.attempt))
-                yield (pairs.batch(separator) for pairs in mapped if pairs.keys.size)
+            yield (pairs.batch(separator) for pairs in map(task, self._pairs(launch.attempt)) if pairs.keys.size)
+
+    def _pairs(self, attempt: Attempt) -> Iterator[Pairs]:
+        return (records.pairs() for records in self._read(attempt))
 
     def _read(self, attempt: Attempt) -> Iterator[Records]:
         split = attempt.task.split
@@ -98,43 +99,3 @@ def counted(batches: Iterator[Batch], counters: Counters, key: Key) -> Iterator[
     for batch in batches:
         counters.add(key, batch.size)
         yield batch
-
-
-class _Helper:
-    """A built-in mapper's helper process, which is timed out and killed as a script is."""
-
-    def __init__(self, process: HelperProcess[Any, Any], attempt: Attempt) -> None:
-        self._process = process
-        self._attempt = attempt
-        self._call: object = None  # a new object for each call, and None between calls
-
-    def __call__(self, argument: object) -> object:
-        self._call = object()
-        try:
-            [answer] = self._process(argument)
-            return answer
-        finally:
-            self._call = None
-            self._attempt.raise_if_stopped()
-
-    def kill(self) -> None:
-        self._process.process.kill()
-
-    def activity(self) -> object:
-        return self._call
-
-    def timed_out(self, seconds: float) -> Failure:
-        return Failure("other", "mapper", "RegexMapper", detail=f"its pattern backtracked for over {seconds:g} s")
-
-
-@contextmanager
-def _isolated(task: IsolatedMapper, launch: Launch) -> Iterator[Mapper]:
-    with HelperProcess(task.remote) as process:
-        helper = _Helper(process, launch.attempt)
-        launch.scratch.note("start", process.process.pid)
-        launch.attempt.watch(helper)
-        try:
-            yield partial(task.map, helper)
-        finally:
-            launch.attempt.watch(None)
-            launch.scratch.note("end", process.process.pid)

@@ -12,8 +12,7 @@ import numpy as np
 from streamkit.columns.java_text import Hashes, text_hashes
 from streamkit.columns.records import Batch
 from streamkit.columns.writables import NULL
-from streamkit.engine.keys import grouping_keys
-from streamkit.engine.plan import Plan
+from streamkit.engine.plan import Plan, grouping_keys
 from streamkit.engine.stages import MapStage, ReduceStage, counted
 from streamkit.errors import DataError
 from streamkit.hadoop import classes

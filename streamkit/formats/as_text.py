@@ -9,8 +9,7 @@ from streamkit.events import Observe
 from streamkit.formats.base import Reading, input_format
 from streamkit.formats.codecs.table import codec_of
 from streamkit.formats.signatures import AVRO_MAGIC, HEAD_SIZE, SEQUENCE_MAGIC, kind_of
-from streamkit.formats.source import open_source
-from streamkit.formats.splits import Split
+from streamkit.formats.splits import Split, open_source
 from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.storage.files import InputFile

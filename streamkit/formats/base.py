@@ -78,9 +78,9 @@ INPUT_FORMATS = {
 }
 RECORD_READERS = {classes.XML_READER: "xml.FORMAT", MAPRED + "LineRecordReader": "text.KEY_VALUE_FORMAT"}
 OUTPUT_FORMATS = {
-    classes.TEXT_OUTPUT: "text_output.TextOutput",
-    classes.MULTIPLE_TEXT_OUTPUT: "text_output.TextOutput",
-    classes.NULL_OUTPUT: "text_output.TextOutput",  # It is never asked to write.
+    classes.TEXT_OUTPUT: "text.TextOutput",
+    classes.MULTIPLE_TEXT_OUTPUT: "text.TextOutput",
+    classes.NULL_OUTPUT: "text.TextOutput",  # It is never asked to write.
     classes.SEQUENCE_OUTPUT: "sequence.writer.SequenceOutput",
     classes.AVRO_OUTPUT: "avro.files.AvroOutput",
 }

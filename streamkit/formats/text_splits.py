@@ -7,8 +7,7 @@ from streamkit.columns.lines import read_blocks
 from streamkit.errors import UsageError
 from streamkit.formats.base import InputFormat, Reading, Records
 from streamkit.formats.codecs.table import codec_of, is_splittable
-from streamkit.formats.source import open_source
-from streamkit.formats.splits import Split
+from streamkit.formats.splits import Split, open_source
 from streamkit.formats.text import read_text, terminators
 from streamkit.hadoop.conf import Conf
 from streamkit.storage.files import InputFile

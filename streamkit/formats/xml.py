@@ -11,8 +11,7 @@ from streamkit.columns.writables import TEXTS
 from streamkit.errors import Unsupported, UsageError
 from streamkit.formats.base import InputFormat, Reading, Records
 from streamkit.formats.codecs.table import codec_of
-from streamkit.formats.source import open_source
-from streamkit.formats.splits import Split
+from streamkit.formats.splits import Split, open_source
 from streamkit.formats.text import text_splits
 from streamkit.units import MIB
 

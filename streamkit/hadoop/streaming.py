@@ -174,11 +174,10 @@ def _properties(flags: FlagValues, first: dict[str, str]) -> Conf:
         conf[Conf.file_system] = first["fs"]
     if first.get("jt", "").lower() == "local":
         conf[Conf.framework] = "local"
-    defined = dict(definition.split("=", 1) for definition in flags["D"] if "=" in definition)
-    for definition in flags["D"]:
-        name, equals, value = definition.partition("=")
-        if equals:
-            conf[name] = value
+    defined = set()
+    for name, _, value in (definition.partition("=") for definition in flags["D"] if "=" in definition):
+        conf[name] = value
+        defined.add(name)
     for definition in flags["jobconf"]:
         name, equals, value = definition.partition("=")
         if not equals:

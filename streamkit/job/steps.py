@@ -1,5 +1,6 @@
 """The `StreamingJob` that a step stands for."""
 
+
 from collections.abc import Mapping
 
 from streamkit.hadoop import classes

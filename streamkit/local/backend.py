@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 
-from streamkit.diagnose.inputs import readable_inputs
 from streamkit.diagnose.observations import refuse_loss
+from streamkit.diagnose.pitfalls import readable_inputs
 from streamkit.events import Listener, StepResult
 from streamkit.formats.as_text import text_of_parts
 from streamkit.hadoop.conf import Conf
@@ -19,8 +19,7 @@ from streamkit.local.step import run_step
 from streamkit.storage.destination import Destination, make_holder, needed_here
 from streamkit.storage.inputs import input_patterns
 from streamkit.storage.local import LocalFiles, list_inputs, local_parts
-from streamkit.workflow.driver import Route, Summary, drive
-from streamkit.workflow.dry_run import planned_commands
+from streamkit.workflow.driver import Route, Summary, drive, planned_commands
 from streamkit.workflow.flow import Backend
 
 

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
 from streamkit.columns.strings import Ints
-from streamkit.diagnose.command_line import warn_of_job
 from streamkit.diagnose.failures import diagnose
-from streamkit.diagnose.inputs import inspect_contents, inspect_sizes
 from streamkit.diagnose.observations import observer
+from streamkit.diagnose.pitfalls import inspect_contents, inspect_sizes, warn_of_job
 from streamkit.engine.plan import make_plan
 from streamkit.engine.tasks import MapOutput, MapTask, PartWriter, ReduceTask, partitions_of
 from streamkit.events import Failure, JobFailed, Kind, Listener, Outcome, Phase, StepResult

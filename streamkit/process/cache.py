@@ -134,12 +134,6 @@ def _can_debug(word: str) -> bool:
     return bool(re.search(rb"breakpoint\b|set_trace\b|\bpdb\b", source))
 
 
-def _unpack(archive: str, folder: Path) -> bool:
-    from streamkit.process.archives import unpack
-
-    return unpack(archive, folder)
-
-
 def _script_argument(argv: list[str]) -> int:
     """Return the index of the script that an interpreter is given, or 0 if there is none."""
     names = [os.path.basename(word) for word in argv]
@@ -155,3 +149,9 @@ def _script_argument(argv: list[str]) -> int:
         elif os.path.isfile(argv[place]):
             return place
     return 0
+
+
+def _unpack(archive: str, folder: Path) -> bool:
+    from streamkit.process.archives import unpack  # tarfile and zipfile take 10 ms to import.
+
+    return unpack(archive, folder)

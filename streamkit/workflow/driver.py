@@ -1,7 +1,8 @@
 """Running a job folder from start to end. `run`, `submit`, `check` and `--dry-run` all do it here."""
 
+import shlex
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,9 +11,11 @@ from streamkit.diagnose.preflight import advice_on
 from streamkit.events import Listener, StepResult
 from streamkit.hadoop import counters as names
 from streamkit.hadoop.counters import Counters
+from streamkit.hadoop.streaming import StreamingJob
 from streamkit.job.edges import refuse_unreadable_edges
 from streamkit.job.model import Job, Options, Step
 from streamkit.job.shipping import library_for
+from streamkit.job.total_order import CUT_POINTS_COUNTER
 from streamkit.storage.destination import Destination
 from streamkit.storage.files import InputFile
 from streamkit.workflow.flow import Backend, Flow
@@ -110,3 +113,44 @@ def _summary_of(step: Step, flow: Flow) -> StepSummary:
     runs = [result for result in flow.results if result.step == step.name]
     converged = step.until.holds(progress.counters[step.until.counter]) if step.until else None
     return StepSummary(step.name, progress.rounds, sum(run.seconds for run in runs), progress.counters, converged, runs)
+
+
+class _Recorder(Backend):
+    def __init__(self, patterns: Sequence[str], inputs: list[InputFile] | None) -> None:
+        self._patterns, self._inputs = list(patterns), inputs
+        self.jobs: dict[str, StreamingJob] = {}
+
+    def list_inputs(self, patterns: Sequence[str]) -> list[InputFile] | None:
+        return self._inputs if patterns == self._patterns else None
+
+    def may_cut(self, job: StreamingJob) -> bool:
+        return False  # A dry run starts no script.
+
+    def run(self, name: str, job: StreamingJob, listener: Listener) -> StepResult:
+        self.jobs[name], result = job, StepResult(name)
+        if name.endswith(", sampling") and job.reducer:  # The sampler's last word is the number of parts that it wants.
+            result.counters.add(CUT_POINTS_COUNTER, int(job.reducer.split()[-1]) - 1)
+        return result
+
+
+def planned_commands(
+    job: Job,
+    options: Options,
+    patterns: Sequence[str],
+    inputs: list[InputFile] | None,
+    output: str,
+    command: Callable[[StreamingJob], list[str]],
+) -> Iterator[str]:
+    """Yield each step's first round under a comment. `inputs` is None if they cannot be listed."""
+    recorder = _Recorder(patterns, inputs)
+    drive(job.first_rounds(), options, Route(patterns, f"{output}-steps"), recorder, Listener(), None)
+    for step in job.steps:
+        if sampling := recorder.jobs.get(f"{step.name}, sampling"):
+            yield f"# {step.name}, sampling; the next command needs one more reducer than the cut points counted here"
+            yield shlex.join(command(sampling))
+        rounds = f" (round 1 of {'at most ' if step.until else ''}{step.rounds})" if step.is_loop else ""
+        yield f"# {step.name}{rounds}" + (
+            f"; in a real run, counters set {', '.join(step.carry)}" if step.carry else ""
+        )
+        planned = recorder.jobs[step.name]
+        yield shlex.join(command(replace(planned, output=output) if step is job.steps[-1] else planned))

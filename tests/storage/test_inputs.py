@@ -18,14 +18,13 @@ import pyarrow.parquet
 import pytest
 
 import streamkit as api
-from streamkit.diagnose.inputs import inspect_contents
 from streamkit.diagnose.observations import OBSERVATIONS, refuse_loss
+from streamkit.diagnose.pitfalls import inspect_contents
 from streamkit.errors import DataError, LaunchError, StreamkitError
 from streamkit.formats.as_text import text_of
 from streamkit.formats.base import Reading, input_format
 from streamkit.formats.codecs.blocks import LZ4, SNAPPY, Zstd
-from streamkit.formats.source import Source
-from streamkit.formats.splits import Split
+from streamkit.formats.splits import Source, Split
 from streamkit.hadoop.conf import Conf
 from streamkit.job.step_keys import INPUTS
 from streamkit.storage.inputs import input_patterns

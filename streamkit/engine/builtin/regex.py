@@ -2,16 +2,15 @@
 
 import os
 import re
+import sys
 import warnings
-from collections.abc import Callable
-from functools import partial
 
 from streamkit.columns.records import Pairs
-from streamkit.columns.strings import Strings
+from streamkit.columns.strings import Bytes, Spans, as_bytes, join
 from streamkit.columns.writables import TEXT
-from streamkit.engine.builtin.regex_search import find_all
-from streamkit.engine.builtin.registry import IsolatedMapper, each_once
-from streamkit.errors import DataError, Unsupported, UsageError
+from streamkit.engine.builtin import regex_search
+from streamkit.engine.builtin.registry import PipedMapper, each_once
+from streamkit.errors import Unsupported, UsageError
 from streamkit.hadoop.conf import Conf
 
 _CLASSES = {
@@ -61,19 +60,21 @@ def java_pattern(pattern: str) -> re.Pattern[str]:
         raise refusal from None
 
 
-def mapper(conf: Conf) -> IsolatedMapper:
-    """The search runs in a helper process, since a pattern can backtrack for ever and a thread cannot be killed."""
+def mapper(conf: Conf) -> PipedMapper:
+    """The search runs as a script, since a pattern can backtrack for ever and a thread cannot be killed."""
     if not (text := os.fsdecode(conf.regex)):
         raise UsageError("RegexMapper needs its pattern: -D mapreduce.mapper.regex=...")
     pattern, group = java_pattern(text), conf.regex_group
     if not 0 <= group <= pattern.groups:
         raise UsageError(f"The regular expression {text} has no group {group}.")
 
-    def matches(search: Callable[[list[bytes]], list[bytes] | None], pairs: Pairs) -> Pairs:
+    def stdin(pairs: Pairs) -> Bytes:
         pairs.require("RegexMapper", value=TEXT)
-        found = search(pairs.as_java_strings().values.pack().to_arrow().to_pylist())
-        if found is None:
-            raise DataError(f"Group {group} of the regular expression {text} took no part in one of its matches.")
-        return each_once(Strings.of(found).spans)
+        return join(_translated(pairs.as_java_strings().values, regex_search.HIDE), b"\n").data
 
-    return IsolatedMapper(partial(find_all, pattern, group), matches)
+    argv = [sys.executable, "-IS", regex_search.__file__, pattern.pattern, str(pattern.flags), str(group)]
+    return PipedMapper(argv, stdin, lambda lines: each_once(_translated(lines, regex_search.SHOW)))
+
+
+def _translated(column: Spans, table: bytes) -> Spans:
+    return column._replace(data=as_bytes(column.data.tobytes().translate(table)))

@@ -1,13 +1,13 @@
 """The built-in mappers and reducers by class name. A module is imported only when a job names it."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from streamkit.columns.java_text import as_java_strings
 from streamkit.columns.records import Pairs
-from streamkit.columns.strings import Spans, join
+from streamkit.columns.strings import Bytes, Spans, join
 from streamkit.columns.writables import LONG, TEXT, Types
 from streamkit.hadoop import classes
 from streamkit.hadoop.classes import LIB
@@ -17,11 +17,12 @@ Mapper = Callable[[Pairs], Pairs]
 Reducer = Callable[[Iterator[Pairs]], Iterator[Pairs]]  # It takes sorted records, and may also serve as a combiner.
 
 
-class IsolatedMapper(NamedTuple):
-    """A mapper with a part that must run in a helper process."""
+class PipedMapper(NamedTuple):
+    """A built-in mapper that does its work in a script."""
 
-    remote: Callable[[Any], Iterator[Any]]  # runs in the helper process, and yields one answer
-    map: Callable[[Callable[[Any], Any], Pairs], Pairs]  # is given a function that calls `remote`
+    argv: list[str]
+    stdin: Callable[[Pairs], Bytes]
+    records: Callable[[Spans], Pairs]  # is given the lines that the script prints
 
 
 MAPPERS = {
@@ -40,8 +41,8 @@ REDUCERS = {
 }
 
 
-def built_in_mapper(name: str, conf: Conf) -> Mapper | IsolatedMapper:
-    mapper: Mapper | IsolatedMapper = classes.load("engine.builtin", classes.look_up(MAPPERS, name, "the mapper"))(conf)
+def built_in_mapper(name: str, conf: Conf) -> Mapper | PipedMapper:
+    mapper: Mapper | PipedMapper = classes.load("engine.builtin", classes.look_up(MAPPERS, name, "the mapper"))(conf)
     return mapper
 
 

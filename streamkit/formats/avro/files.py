@@ -17,9 +17,8 @@ from streamkit.formats.base import InputFormat, Reading, Records, corrupt, sync_
 from streamkit.formats.codecs.table import output_codec
 from streamkit.formats.helper_process import HelperProcess
 from streamkit.formats.signatures import AVRO_MAGIC, avro_skips
-from streamkit.formats.source import find_in_file
-from streamkit.formats.splits import Split, file_splits
-from streamkit.formats.text_output import text_lines
+from streamkit.formats.splits import Split, file_splits, find_in_file
+from streamkit.formats.text import text_lines
 from streamkit.hadoop.conf import Conf
 from streamkit.shuffle.pipeline import BlockMap
 from streamkit.storage.files import InputFile

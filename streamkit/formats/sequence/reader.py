@@ -22,8 +22,7 @@ from streamkit.columns.writables import TEXTS, WRITABLES, Types
 from streamkit.formats.base import InputFormat, Reading, Records, corrupt
 from streamkit.formats.codecs.table import CODECS, Codec
 from streamkit.formats.signatures import SEQUENCE_MAGIC
-from streamkit.formats.source import find_in_file
-from streamkit.formats.splits import Split, file_splits
+from streamkit.formats.splits import Split, file_splits, find_in_file
 from streamkit.hadoop import classes
 from streamkit.storage.files import InputFile
 from streamkit.units import KIB, MIB, format_size
