@@ -10,6 +10,7 @@ from streamkit.columns.strings import Flags, Ints, Spans, Strings, column_values
 from streamkit.errors import DataError
 
 _DOUBLE = r"^[\x00- ]*\+?(-?(?:NaN|Infinity|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))[fFdD]?[\x00- ]*$"
+_DIGITS = "0123456789"
 _EXPONENTS = np.arange(-324, 309)
 _POWERS_OF_TEN = np.array([float(f"1e{exponent}") for exponent in _EXPONENTS.tolist()])
 
@@ -19,7 +20,7 @@ def parse_longs(texts: Spans) -> NDArray[np.int64]:
     column = texts.pack()
     if not texts.lengths.all() or (column.data - ord("0") > 9).any():
         unsigned = column.strip_left("+-")
-        has_other_bytes = unsigned.strip_left("0123456789").lengths > 0
+        has_other_bytes = unsigned.strip_left(_DIGITS).lengths > 0
         has_two_signs = texts.lengths - unsigned.lengths > 1
         _refuse(texts, has_other_bytes | has_two_signs | (unsigned.lengths == 0), "a whole number")
         column = column.strip_left("+")
@@ -30,10 +31,11 @@ def parse_longs(texts: Spans) -> NDArray[np.int64]:
 
 
 def parse_doubles(texts: Spans) -> NDArray[np.float64]:
-    column = texts.pack()
-    matches = compute("count_substring_regex", [column.to_arrow()], "MatchSubstringOptions", pattern=_DOUBLE)
+    column = texts.pack().to_arrow()
+    matches = compute("count_substring_regex", [column], "MatchSubstringOptions", pattern=_DOUBLE)
     _refuse(texts, column_values(matches, np.int32) == 0, "a number")
-    return column_values(_cast(_substitute(column, _DOUBLE, r"\1").to_arrow(), pa.float64()), np.float64)
+    bare = compute("replace_substring_regex", [column], "ReplaceSubstringOptions", pattern=_DOUBLE, replacement=r"\1")
+    return column_values(_cast(bare, pa.float64()), np.float64)
 
 
 def format_longs(values: Ints) -> Spans:
@@ -47,26 +49,25 @@ def format_floats(values: NDArray[np.floating[Any]]) -> Spans:
         is_plain = (values == 0) | ((np.abs(values) >= values.dtype.type(1e-3)) & (np.abs(values) < 1e7))
         fraction = Spans.repeated(b".0", len(values))._replace(lengths=2 * (is_plain & (values == np.floor(values))))
     rows = np.flatnonzero(~is_plain & np.isfinite(values))
-    both_forms = stack([join(texts.spans, fraction).spans, _with_exponents(texts.take(rows), values[rows])])
+    both_forms = stack([join(texts.spans, fraction).spans, _with_exponents(values[rows])])
     chosen = np.arange(len(values))
     chosen[rows] = np.arange(len(values), both_forms.size)
     return both_forms.spans.pick(chosen)
 
 
-def _with_exponents(texts: Strings, values: NDArray[np.floating[Any]]) -> Spans:
-    """Rewrite Arrow's text of non-zero values, such as -0.00012 or 1e+30, as -1.2E-4 or 1.0E30."""
+def _with_exponents(values: NDArray[np.floating[Any]]) -> Spans:
+    """Format finite values other than zero as Java does with an exponent, such as -1.2E-4 or 1.0E30."""
     with np.errstate(over="ignore"):
         powers = _POWERS_OF_TEN.astype(values.dtype)
     exponents = _EXPONENTS.take(powers.searchsorted(np.abs(values), side="right") - 1)
-    mantissas = _substitute(texts.replace(b".", b""), r"^(-?)0*(\d)(\d*[1-9])?.*", r"\1\2.\3E")
-    return join(mantissas.replace(b".E", b".0E").spans, format_longs(exponents)).spans
-
-
-def _substitute(texts: Strings, pattern: str, new: str) -> Strings:
-    replaced = compute(
-        "replace_substring_regex", [texts.to_arrow()], "ReplaceSubstringOptions", pattern=pattern, replacement=new
-    )
-    return Strings.from_arrow(replaced)
+    # Arrow prints 0.00012 or 1e+30. Only the significant digits are taken from that.
+    texts = _formatted(np.abs(values)).replace(b".", b"").strip_left("0")
+    before_exponent = texts.spans._replace(lengths=texts.lengths - texts.strip_left(_DIGITS).lengths)
+    data, starts, lengths = before_exponent.pack().strip_right("0").spans
+    sign = Spans.repeated(b"-", len(values))._replace(lengths=(values < 0).astype(np.int32))
+    point = Spans.repeated(b".0", len(values))._replace(lengths=np.where(lengths == 1, 2, 1))
+    first, rest = Spans(data, starts, np.ones_like(lengths)), Spans(data, starts + 1, lengths - 1)
+    return join(sign, first, point, rest, b"E", format_longs(exponents)).spans
 
 
 def _formatted(values: NDArray[Any]) -> Strings:

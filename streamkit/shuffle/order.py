@@ -8,7 +8,6 @@ import numpy as np
 from streamkit.columns.delimiters import KeyFields, Selection
 from streamkit.columns.records import Batch
 from streamkit.columns.strings import Flags, Ints, Spans, Strings, join
-from streamkit.columns.writables import fixed_width
 from streamkit.events import Observe
 from streamkit.hadoop.keyspec import KeySpec
 
@@ -17,6 +16,7 @@ Order = Callable[[Batch], Strings]
 
 _DIGITS = "0123456789"
 _MISSING, _END, _ESCAPE = 0, 1, 2
+_LONGEST_SHORT = 125  # One byte counts up to this many integer digits. A longer number has four more count bytes.
 
 
 class KeyFieldOrder:
@@ -104,8 +104,17 @@ def _encode_numbers(selection: Selection, separator: int) -> tuple[Strings, bool
 
 
 def _frame_digits(digits: Spans, integer_digits: Ints, negative: Flags, missing: Flags) -> Strings:
-    counts = np.where(missing, 0, integer_digits.astype(np.uint32) | np.uint32(1 << 31))
-    data, offsets = join(fixed_width(counts).spans, digits, bytes([_END]))
+    is_long = integer_digits > _LONGEST_SHORT
+    header = 1 + 4 * is_long
+    # Copy each number with room for its count before it and its end byte after it, and then fill those in.
+    padded = np.concatenate([np.zeros(5, np.uint8), digits.data])
+    column = Spans(padded, digits.starts + 5 - header, digits.lengths + header + 1).pack()
+    data, heads = column.data, column.offsets[:-1]
+    data[heads] = (128 + np.minimum(integer_digits, _LONGEST_SHORT + 1)) * ~missing
+    if is_long.any():
+        counts = integer_digits[is_long].astype(">u4").view(np.uint8).reshape(-1, 4)
+        data[heads[is_long, None] + np.arange(1, 5)] = counts
+    data[column.offsets[1:] - 1] = _END
     if negative.any():
-        data ^= np.repeat(negative * np.uint8(255), np.diff(offsets))
-    return Strings(data, offsets)
+        data ^= np.repeat(negative * np.uint8(255), column.lengths)
+    return Strings(data, column.offsets)
