@@ -1,1 +1,1 @@
-"""Running a job under each liberty that Hadoop may take, and comparing the results."""
+"""Running a job under each liberty (a choice that Hadoop may make in any way), and comparing the results."""

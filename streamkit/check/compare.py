@@ -1,4 +1,4 @@
-"""Results as multisets of lines, in which floating-point numbers may differ by rounding."""
+"""Comparing results as multisets of lines, in which floating-point numbers may differ by rounding."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,17 +10,17 @@ _AWK_DIGITS = 6
 
 
 def difference(one: list[bytes], other: list[bytes], read: bytes = b"") -> tuple[list[bytes], list[bytes]]:
-    """The lines of each that the other has no match for. Two numbers that were both `read` differ by no rounding."""
+    """Return the lines of each side that the other lacks. Two numbers that are both in `read` must match exactly."""
     in_one, in_other = Counter(one), Counter(other)
     if in_one == in_other:
         return [], []
     verbatim = set(_NUMBER.findall(read))
     unmatched: defaultdict[tuple[bytes, ...], list[bytes]] = defaultdict(list)
-    for line in sorted((in_other - in_one).elements(), key=_values):
-        unmatched[_skeleton(line)].append(line)
+    for line in sorted((in_other - in_one).elements(), key=_numbers):
+        unmatched[_without_numbers(line)].append(line)
     only_in_one = []
-    for line in sorted((in_one - in_other).elements(), key=_values):
-        candidates = unmatched[_skeleton(line)]
+    for line in sorted((in_one - in_other).elements(), key=_numbers):
+        candidates = unmatched[_without_numbers(line)]
         # Both sides are in numeric order, so a match is near the front.
         match = next((candidate for candidate in candidates[:20] if _are_close(line, candidate, verbatim)), None)
         if match is None:
@@ -30,11 +30,11 @@ def difference(one: list[bytes], other: list[bytes], read: bytes = b"") -> tuple
     return only_in_one, [line for lines in unmatched.values() for line in lines]
 
 
-def _skeleton(line: bytes) -> tuple[bytes, ...]:
+def _without_numbers(line: bytes) -> tuple[bytes, ...]:
     return tuple(_NUMBER.split(line)[::2])
 
 
-def _values(line: bytes) -> list[float]:
+def _numbers(line: bytes) -> list[float]:
     return list(map(float, _NUMBER.findall(line)))
 
 

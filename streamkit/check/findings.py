@@ -7,16 +7,19 @@ from typing import Any
 
 from streamkit.report.text import plural, printable
 
+# Each liberty has what a faulty step depends on, and the runs that are compared.
 LIBERTIES = {
-    "rerun": "the same run again, with other hash seeds",
-    "environment": "a bare environment with the C locale",
-    "values": "a key's values forwards, backwards and shuffled",
-    "splits": "one split, many small ones and an empty one",
-    "reducers": "one reducer, several, and one that gets no input",
-    "combiner": "the combiner run 0, 1 and 2 times, on different groupings",
+    "rerun": ("chance", "the same run again, with other hash seeds"),
+    "environment": ("the environment", "a bare environment with the C locale"),
+    "values": ("the order of values", "a key's values forwards, backwards and shuffled"),
+    "splits": ("the splits", "one split, many small ones and an empty one"),
+    "reducers": ("the number of reducers", "one reducer, several, and one that gets no input"),
+    "combiner": ("the combiner", "the combiner run 0, 1 and 2 times, on different groupings"),
 }
+_MOST_LINES = 8
+_COLUMN = 44
 
-# Each fault's likely cause and its fix.
+# Each fault has its likely cause and its fix.
 FAULTS = {
     "fails": ("The step fails even in the plainest run.", "Run it without `check`, which says more."),
     "hash-order": (
@@ -111,7 +114,7 @@ class Finding:
 @dataclass
 class Tried:
     step: str
-    lines: int | None  # of the input used; None if its format was not cut into lines
+    lines: int | None  # how many the sample had; None if the input is not text and was used whole
     liberties: list[str]
     runs: int
 
@@ -126,63 +129,46 @@ class Report:
 
     @property
     def sound(self) -> bool:
-        """No variation that was tried changed the result. That is not a proof."""
+        """Whether every variation that was tried gave the same result. That is not a proof."""
         return not self.findings
-
-    def __str__(self) -> str:
-        return report_text(self)
 
     def as_json(self) -> dict[str, Any]:
         return {"sound": self.sound} | asdict(self)
 
-
-_MOST_LINES = 8
-_COLUMN = 44
-_DEPENDS_ON = {
-    "rerun": "chance",
-    "environment": "the environment",
-    "values": "the order of values",
-    "splits": "the splits",
-    "reducers": "the number of reducers",
-    "combiner": "the combiner",
-}
-
-
-def report_text(report: Report) -> str:
-    lines = [line for finding in report.findings for line in _finding(finding)]
-    for tried in report.tried:
-        size = "the whole input" if tried.lines is None else plural(tried.lines, "line")
-        lines.append(
-            f"{tried.step}: {plural(tried.runs, 'run')} on {size}, varying {', '.join(tried.liberties) or 'nothing'}"
-        )
-    used = {liberty for tried in report.tried for liberty in tried.liberties}
-    if report.sound:
-        lines += [f"  {name}: {text}" for name, text in LIBERTIES.items() if name in used]
-        lines.append(f"No difference found in {report.seconds:.1f} s. That holds for these runs, and is not a proof.")
-    else:
-        lines.append(f"{plural(len(report.findings), 'finding')} in {report.seconds:.1f} s.")
-    return printable("\n".join(lines))
+    def __str__(self) -> str:
+        lines = [line for finding in self.findings for line in _finding(finding)]
+        for tried in self.tried:
+            size = "the whole input" if tried.lines is None else plural(tried.lines, "line")
+            varied = ", ".join(tried.liberties) or "nothing"
+            lines.append(f"{tried.step}: {plural(tried.runs, 'run')} on {size}, varying {varied}")
+        used = {liberty for tried in self.tried for liberty in tried.liberties}
+        if self.sound:
+            lines += [f"  {name}: {runs}" for name, (_, runs) in LIBERTIES.items() if name in used]
+            lines.append(f"No difference found in {self.seconds:.1f} s. That holds for these runs, and is not a proof.")
+        else:
+            lines.append(f"{plural(len(self.findings), 'finding')} in {self.seconds:.1f} s.")
+        return printable("\n".join(lines))
 
 
 def _finding(finding: Finding) -> Iterator[str]:
-    yield f"Step {finding.step}" + (
-        " fails." if finding.fault == "fails" else f" depends on {_DEPENDS_ON[finding.liberty]}."
-    )
+    verdict = "fails" if finding.fault == "fails" else f"depends on {LIBERTIES[finding.liberty][0]}"
+    yield f"Step {finding.step} {verdict}."
     yield f"  cause   {finding.cause}"
     yield f"  fix     {finding.fix}"
     for name, lines in finding.input.items():
         yield f"  input   {name}"
         yield from (f"    {line[:200]}" for line in _few(lines))
-    sides = (finding.one, finding.other) if finding.other.label else (finding.one, Side("", [], None))
-    left, right = (_column(side, other) for side, other in (sides, sides[::-1]))
-    width = min(max(map(len, left)), _COLUMN) if finding.other.label else 400
-    for one, other in zip_longest(left, right if finding.other.label else [], fillvalue=""):
+    left, right = _column(finding.one, finding.other), _column(finding.other, finding.one)
+    width = min(max(map(len, left)), _COLUMN)
+    if finding.fault == "fails":  # There is only one run to show.
+        right, width = [], 400
+    for one, other in zip_longest(left, right, fillvalue=""):
         yield f"  {one[:width]:{width}} | {other[: 2 * _COLUMN]}".rstrip(" |")
     yield f"  again   {finding.reproduce}\n"
 
 
 def _column(side: Side, other: Side) -> list[str]:
-    """A long output is cut to the lines that the other side lacks."""
+    """Return one side's label and output. A long output is cut to the lines that the other side lacks."""
     lines = side.lines
     if len(lines) > _MOST_LINES:
         shared = set(other.lines)

@@ -1,15 +1,13 @@
 """Checking a job folder step by step, or a Hadoop Streaming command line."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from streamkit.check.findings import LIBERTIES, Report
 from streamkit.check.sample import sample, save
-from streamkit.check.step import StepCheck
-from streamkit.check.trial import Trials
+from streamkit.check.step import Checker
 from streamkit.diagnose.pitfalls import readable_inputs
 from streamkit.errors import UsageError
 from streamkit.events import JobFailed, Listener, StepResult
@@ -26,37 +24,25 @@ from streamkit.local.resources import Resources, Settings
 from streamkit.local.step import LocalStep
 from streamkit.workflow.driver import Route, drive
 
-# Checks a step, given its name, its job, its job folder and whether it insists on one reducer.
-_Check = Callable[[str, StreamingJob, Path | None, bool], None]
-
 
 @contextmanager
-def _checking(report: Report, conf: Conf, liberties: Collection[str]) -> Iterator[tuple[Resources, _Check]]:
+def _checking(report: Report, conf: Conf, liberties: Collection[str]) -> Iterator[Checker]:
     started = time.monotonic()
     with Resources(Settings.read(conf)) as resources:
-        # The stderr of trials is not worth keeping, and the inputs of findings are.
+        # The trials' stderr goes to scratch space. Only the inputs of findings are kept among the user's logs.
         kept_logs, resources.logs = resources.logs, Logs(str(resources.scratch.path / "logs"))
-
-        def check(name: str, job: StreamingJob, folder: Path | None, has_one_reducer: bool) -> None:
-            trials = Trials(resources, folder, report.seed)
-            tried, findings = StepCheck(
-                name, job, has_one_reducer, liberties or LIBERTIES, trials, kept_logs.folder
-            ).perform()
-            report.tried.append(tried)
-            report.findings.extend(findings)
-
-        yield resources, check
+        yield Checker(report, liberties or LIBERTIES, resources, kept_logs)
     if report.sound and not any(tried.liberties and tried.lines != 0 for tried in report.tried):
         raise UsageError("There was nothing to check: the input is empty, or --only names nothing that the job has.")
     report.seconds = round(time.monotonic() - started, 3)
 
 
 def check_command_line(arguments: Sequence[str], liberties: Collection[str], seed: int) -> Report:
-    """-output may be left out, and is never written."""
+    """Check Hadoop Streaming arguments. -output may be left out, and is never written."""
     job, report = StreamingJob.from_argv([*arguments, "-output", "unused"]), Report("streaming", seed)
     is_explicit = bool(read_flags(arguments)["numReduceTasks"]) or Conf.reducers in job.properties
-    with _checking(report, job.conf, liberties) as (_, check):
-        check("streaming", job, None, is_explicit and job.reducers == 1 and "reducers" not in liberties)
+    with _checking(report, job.conf, liberties) as checker:
+        checker.check("streaming", job, None, is_explicit and job.reducers == 1 and "reducers" not in liberties)
     return report
 
 
@@ -64,13 +50,13 @@ def check_folder(job: Job, inputs: Sequence[str], options: Options, liberties: C
     """Each step is checked on what the steps before it made of the sample. Of a loop, the first round is checked."""
     conf, report = job_wide_conf(job, options), Report(job.name, seed)
     job = replace(job, steps=[replace(step, total_order=False) for step in job.first_rounds().steps])
-    with _checking(report, conf, liberties) as (resources, check):
-        scratch = resources.scratch.path
+    with _checking(report, conf, liberties) as checker:
+        scratch = checker.resources.scratch.path
         patterns, files = readable_inputs(inputs, conf, scratch)
         if conf.reads_lines:
-            lines = sample(files, seed, resources.settings.max_record)
+            lines = sample(files, seed, checker.resources.settings.max_record)
             patterns = list(map(escape_glob, save(lines, scratch / "sample"))) or patterns
-        backend = _CheckingBackend(job, conf, resources, check)
+        backend = _CheckingBackend(job, conf, checker)
         try:
             drive(job, options, Route(patterns, str(scratch / "steps")), backend, Listener(), scratch)
         except JobFailed:  # A step cannot run, so neither can those after it.
@@ -85,16 +71,16 @@ def check_folder(job: Job, inputs: Sequence[str], options: Options, liberties: C
 class _CheckingBackend(LocalBackend):
     """Checks each step, and then runs it to feed the next."""
 
-    def __init__(self, job: Job, conf: Conf, resources: Resources, check: _Check) -> None:
-        super().__init__(job, conf, resources)
-        self._check = check
+    def __init__(self, job: Job, conf: Conf, checker: Checker) -> None:
+        super().__init__(job, conf, checker.resources)
+        self._checker = checker
 
     def may_cut(self, job: StreamingJob) -> bool:
-        return True  # The check tries cuts itself.
+        return True  # The check varies the splits itself.
 
     def run(self, name: str, job: StreamingJob, listener: Listener) -> StepResult:
         step = next(step for step in self.job.steps if step.name == name)
-        self._check(name, job, self.job.folder, fixed_reducers(step) == 1)
+        self._checker.check(name, job, self.job.folder, fixed_reducers(step) == 1)
         if step is self.job.steps[-1]:
             return StepResult(name)
         with LocalStep(name, localized(job), self.resources, listener, self.job.folder) as local:

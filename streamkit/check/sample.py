@@ -33,7 +33,7 @@ class Line(NamedTuple):
 
 
 def sample(files: Sequence[InputFile], seed: int, max_record: int) -> list[Line]:
-    """In the order of the input. A small input comes back whole."""
+    """Return some of the files' lines, in the order of the input. A small input comes back whole."""
     chance = random.Random(seed)
     chosen = _varied(files, chance)
     pool: list[Line] = []
@@ -46,7 +46,7 @@ def sample(files: Sequence[InputFile], seed: int, max_record: int) -> list[Line]
     rows: set[int] = set()
     size = 0
     for row in _by_priority(pool, chance):
-        size += len(pool[row].text) * (row not in rows)
+        size += 0 if row in rows else len(pool[row].text)
         rows.add(row)
         if len(rows) >= _MOST_LINES or (size > _MOST_BYTES and len(rows) >= 12):
             break
@@ -65,7 +65,7 @@ def save(lines: Sequence[Line], folder: Path) -> list[str]:
 
 
 def _varied(files: Sequence[InputFile], chance: random.Random) -> list[InputFile]:
-    """A few files, first one for each folder and kind of name, since a join needs both its tables."""
+    """Choose a few files, starting with one for each folder and kind of name, since a join needs both its tables."""
     filled = [file for file in files if file.size]
     shuffled = chance.sample(filled, len(filled))
     kinds = {re.sub(r"\d+", "", file.path): file for file in shuffled}
@@ -74,7 +74,7 @@ def _varied(files: Sequence[InputFile], chance: random.Random) -> list[InputFile
 
 
 def _some_lines(file: InputFile, of_files: int, chance: random.Random, max_record: int) -> Iterator[bytes]:
-    """The file's start and, if it can be split, blocks from all over it."""
+    """Yield lines from the file's start and, if it can be split, from blocks all over it."""
     share, splits = _POOL_BYTES // of_files, [Split(file, 0, file.size)]
     if file.size > share and not codec_of(file.path):
         block = share // _BLOCKS
@@ -91,7 +91,7 @@ def _some_lines(file: InputFile, of_files: int, chance: random.Random, max_recor
 
 
 def _by_priority(pool: list[Line], chance: random.Random) -> Iterator[int]:
-    """Each file's first lines; then, by turns, lines that share one of their first fields, and any lines."""
+    """Yield each file's first rows, and then, by turns, rows that share a leading field and rows at random."""
     heads = [row for row, line in enumerate(pool) if not row or pool[row - 1].file != line.file]
     yield from (row + step for step in range(5) for row in heads if row + step < len(pool))
     by_field: list[defaultdict[bytes, list[int]]] = [defaultdict(list) for _ in range(3)]
@@ -111,7 +111,7 @@ T = TypeVar("T")
 
 
 def shrink(items: list[T], still_shows: Callable[[list[T]], bool], seconds: float) -> list[T]:
-    """Return the smallest part found in that time. The whole must show the fault."""
+    """Return the smallest part of `items` that still shows a fault, as far as `seconds` of searching find one."""
     deadline = time.monotonic() + seconds
     # Most faults show on the first few lines.
     size = 2

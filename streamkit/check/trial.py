@@ -4,6 +4,7 @@ import itertools
 import os
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from streamkit.check.sample import Line, save
+from streamkit.check.compare import difference
+from streamkit.check.sample import Line, sample, save
 from streamkit.columns.strings import Ints
 from streamkit.diagnose.observations import COMBINER_KEYS, refuse_loss
 from streamkit.events import Failure, JobFailed, WarningKeeper
@@ -26,13 +28,11 @@ from streamkit.job.splitting import WHOLE_FILES
 from streamkit.local.resources import Resources
 from streamkit.local.step import Liberties, LocalStep
 from streamkit.storage.files import InputFile
-from streamkit.storage.local import local_parts
+from streamkit.storage.local import list_inputs, local_parts
 
-ValueOrder = Literal["backwards", "forwards", "shuffled"]
-
-# What finds and starts the interpreter here, as a node's own set-up would there.
+# A bare environment keeps the variables that find and start the interpreter, since a node has its own.
 _KEPT_WHEN_BARE = ("PATH", "HOME", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "PYENV_", "ASDF_", "MISE_", "CONDA_")
-# Python 3.6 has the C locale's ASCII, and later versions must be told not to hide it.
+# In the C locale Python 3.6 reads and prints ASCII. These variables make later versions do the same.
 _C_LOCALE = {"LC_ALL": "C", "LANG": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
 _STRICT = {
     "mapreduce.map.maxattempts": "1",
@@ -42,22 +42,22 @@ _STRICT = {
     "mapreduce.task.timeout": "60000",
     Conf.compresses: "false",
 }
-# Where files are cut. The shares are uneven, or a mean of means could be right by chance.
+# Files are cut at these fractions. They are uneven, or a mean of means could be right by chance.
 SMALL_SPLITS = (0.13, 0.4, 0.72)
 GROUPINGS = (SMALL_SPLITS, (0.3,), (0.62,))
 
 
 class Setup(NamedTuple):
-    cuts: tuple[float, ...] = ()
+    cuts: tuple[float, ...] = ()  # the fractions at which files are split
     empty_split: bool = False
     reducers: int = 1  # unless the step is map-only
-    spare_reducer: bool = False
-    values: ValueOrder = "backwards"
+    spare_reducer: bool = False  # one more reducer, which gets no key
+    values: Literal["backwards", "forwards", "shuffled"] = "backwards"
     combiner_runs: int = 0
     hash_seed: int = 1
     repeat: int = 0  # tells apart runs that are otherwise the same
     c_locale: bool = False
-    unset: tuple[str, ...] = ()  # of the caller's variables
+    unset: tuple[str, ...] = ()  # the caller's variables that scripts do not get
 
 
 class TrialResult(NamedTuple):
@@ -66,25 +66,47 @@ class TrialResult(NamedTuple):
     combiner_changed_keys: bool = False
     read: bytes = b""  # the input
 
-
-def dispensable_variables() -> tuple[str, ...]:
-    return tuple(name for name in os.environ if not name.startswith(_KEPT_WHEN_BARE))
+    def agrees_with(self, other: "TrialResult") -> bool:
+        return bool(self.failure) == bool(other.failure) and difference(self.lines, other.lines, self.read) == ([], [])
 
 
 def has_fixed_splits(job: StreamingJob) -> bool:
     return job.conf.smallest_split >= WHOLE_FILES or job.input_format == classes.N_LINES_INPUT
 
 
-class Trials(NamedTuple):
-    """What all the runs of one step share."""
+class Trials:
+    """Runs one localized step under many set-ups, and remembers each result."""
 
-    resources: Resources
-    job_folder: Path | None
-    seed: int
+    def __init__(self, job: StreamingJob, resources: Resources, job_folder: Path | None, seed: int) -> None:
+        self.job = job
+        self._resources = resources
+        self._job_folder = job_folder
+        self._seed = seed
+        self.results: dict[object, TrialResult] = {}
+        self.sampled: list[Line] | None = None  # An input whose records are not lines is used whole.
+        if job.conf.reads_lines:
+            self.sampled = sample(list_inputs(job.inputs, job.conf), seed, resources.settings.max_record)
 
-    def run(self, job: StreamingJob, lines: list[Line] | None, setup: Setup) -> TrialResult:
-        """Run a localized job. Without `lines`, it reads its own input."""
-        with tempfile.TemporaryDirectory(dir=self.resources.scratch.path) as folder:
+    def run(self, lines: list[Line] | None, setup: Setup, job: StreamingJob | None = None) -> TrialResult:
+        """Run the step, or `job` in its place. Without `lines`, it reads its own input."""
+        key = tuple(lines or ()), setup, job and tuple(job.conf.items())
+        if key not in self.results:
+            self.results[key] = self._run(job or self.job, lines, setup)
+        return self.results[key]
+
+    def run_all(self, lines: list[Line] | None, *setups: Setup) -> list[TrialResult]:
+        with ThreadPoolExecutor(self._resources.workers.count + 1) as threads:
+            try:
+                return list(threads.map(partial(self.run, lines), setups))
+            except BaseException:
+                self._resources.workers.is_cancelled = True
+                raise
+
+    def agree(self, lines: list[Line] | None, one: Setup, other: Setup, job: StreamingJob | None = None) -> bool:
+        return self.run(lines, one).agrees_with(self.run(lines, other, job))
+
+    def _run(self, job: StreamingJob, lines: list[Line] | None, setup: Setup) -> TrialResult:
+        with tempfile.TemporaryDirectory(dir=self._resources.scratch.path) as folder:
             varied = replace(
                 job,
                 inputs=job.inputs if lines is None else list(map(escape_glob, save(lines, Path(folder, "in")))),
@@ -103,20 +125,19 @@ class Trials(NamedTuple):
             )
             listener = WarningKeeper()
             try:
-                with LocalStep("check", varied, self.resources, listener, self.job_folder, liberties) as step:
+                with LocalStep("check", varied, self._resources, listener, self._job_folder, liberties) as step:
                     step.run()
             except JobFailed as error:
                 return TrialResult([], error.failure, COMBINER_KEYS in listener.warnings)
             printed = b"".join(text_of_parts(local_parts(varied.output), refuse_loss))
-        # The folder is another in each trial, and a mapper may print its file's path.
+        # A mapper may print its file's path, whose folder differs from trial to trial.
         results = printed.replace(os.fsencode(folder), b"").split(b"\n")[:-1]
-        return TrialResult(
-            results, None, COMBINER_KEYS in listener.warnings, b"\n".join(line.text for line in lines or ())
-        )
+        read = b"\n".join(line.text for line in lines or ())
+        return TrialResult(results, None, COMBINER_KEYS in listener.warnings, read)
 
-    def _emission_order(self, values: ValueOrder, count: int) -> Ints:
+    def _emission_order(self, values: str, count: int) -> Ints:
         """The shuffle reverses the order of emission, so emitting backwards gives the values forwards."""
-        return np.random.default_rng(self.seed).permutation(count) if values == "shuffled" else np.arange(count)[::-1]
+        return np.random.default_rng(self._seed).permutation(count) if values == "shuffled" else np.arange(count)[::-1]
 
 
 def _environment(setup: Setup) -> dict[str, str]:
@@ -126,7 +147,7 @@ def _environment(setup: Setup) -> dict[str, str]:
 
 
 def _splits(files: list[InputFile], setup: Setup, by_lines: bool) -> Iterator[Split]:
-    """In the input's order, so that splitting leaves the order of values alone."""
+    """Yield the splits in the input's order, so that splitting does not change the order of values."""
     for number, file in enumerate(files):
         cuts = [0, file.size]
         if setup.cuts and is_splittable(file.path) and file.size:
@@ -139,7 +160,7 @@ def _splits(files: list[InputFile], setup: Setup, by_lines: bool) -> Iterator[Sp
 
 
 def _line_starts(file: InputFile) -> list[int]:
-    """Where a split must start for each later line to be its first: at the newline before it."""
+    """Return the offset of the newline before each later line. A split that starts there reads that line first."""
     with file.opened() as opened:
         lengths = [len(line) + 1 for line in opened.read().split(b"\n")[:-2]]
     return [end - 1 for end in itertools.accumulate(lengths) if end > 1]
@@ -153,10 +174,10 @@ class Variation(NamedTuple):
 
 
 def variations(job: StreamingJob, base: Setup, has_one_reducer: bool) -> Iterator[Variation]:
-    """Each changes one thing, so that a difference has one cause."""
+    """Yield the pairs of set-ups to compare. Each pair differs in one thing, so that a difference has one cause."""
     for seed in (2, 3):
         yield Variation("rerun", base, base._replace(hash_seed=seed), ("first run", "second run"))
-    bare = base._replace(c_locale=True, unset=dispensable_variables())
+    bare = base._replace(c_locale=True, unset=tuple(v for v in os.environ if not v.startswith(_KEPT_WHEN_BARE)))
     yield Variation("environment", base, bare, ("your environment", "bare, in the C locale"))
     if job.reducers:
         for order in ("forwards", "shuffled"):

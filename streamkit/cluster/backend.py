@@ -11,10 +11,10 @@ from pathlib import Path
 
 from streamkit.cluster.client import Client
 from streamkit.cluster.client_log import ClientLog, find_failure
-from streamkit.cluster.yarn import Yarn
+from streamkit.cluster.yarn import ContainerLogs, configured, fetch_logs
 from streamkit.diagnose.failures import diagnose
 from streamkit.errors import StreamkitError
-from streamkit.events import JobFailed, Kind, Listener, Phase, StepResult
+from streamkit.events import JobFailed, Listener, StepResult
 from streamkit.hadoop.streaming import Shipped, StreamingJob
 from streamkit.job.model import Job, Options
 from streamkit.job.steps import job_wide_conf
@@ -32,29 +32,29 @@ class ClusterBackend(Backend):
         hadoop_fs = partial(client.call, "hadoop", "fs", *(f"-D{name}={value}" for name, value in chosen.items()))
         self.files = HadoopFiles(hadoop_fs, job_wide_conf(job, options).recursive)
         self._client = client
-        self._yarn = Yarn(client, chosen)
+        self._yarn = partial(configured, client, chosen)
         self._job = job
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._is_cancelled = False
-        self._has_told_of_local_mode = False
+        self._has_noted_local_mode = False
 
     def run(self, name: str, job: StreamingJob, listener: Listener) -> StepResult:
-        started, log = time.monotonic(), ClientLog()
-        view = _ProgressView(name, log, job.reducers, listener)
+        started, log = time.monotonic(), ClientLog(name, job.reducers, listener)
         try:
-            exit_code = self._submit(job, log, view)
+            exit_code = self._submit(job, log)
         finally:
-            view.close()
-        if log.job_id and not log.application and not self._has_told_of_local_mode:
-            self._has_told_of_local_mode = True
+            log.end_phase()
+        if log.job_id and not log.application and not self._has_noted_local_mode:
+            self._has_noted_local_mode = True
             listener.note("The job ran on this machine, in Hadoop's local mode: the client names no YARN cluster.")
         if not exit_code:
-            return StepResult(name, time.monotonic() - started, log.counters(name))
+            return StepResult(name, time.monotonic() - started, log.counters())
         if self._is_cancelled or exit_code < 0:
-            self._kill(log, listener)
+            if log.application:
+                self._kill(log.application, listener)
             raise StreamkitError(f"The client of step {name} was stopped.")
-        if not (failure := find_failure(log, self._yarn, job.commands)):
+        if not (failure := find_failure(log, job.commands, self._fetch_logs)):
             raise StreamkitError(f"Hadoop could not run step {name}:\n{log.complaint()}")
         failure.step = name
         shipped = [Shipped(str(self._job.folder / file), file) for file in self._job.files]
@@ -68,11 +68,12 @@ class ClusterBackend(Backend):
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
 
-    def _submit(self, job: StreamingJob, log: ClientLog, view: "_ProgressView") -> int:
+    def _submit(self, job: StreamingJob, log: ClientLog) -> int:
+        """Run the client to its end, and return its exit code."""
         # In local mode the tasks run in the client's folder, so it gets an empty one, as on YARN.
         with plain_folder() as folder, plain_folder() as holder:
             links = Links(holder)
-            arguments = links.shipping_plainly(job).to_argv()
+            arguments = links.apply(job).to_argv()
             for path, link in links.by_path.items():
                 os.symlink(path, link)
             for name in self._job.files:
@@ -86,46 +87,16 @@ class ClusterBackend(Backend):
             with process:
                 for line in process.stdout or ():
                     log.add(line.decode(errors="replace").rstrip("\r\n"))
-                    view.update()
                 with self._lock:
                     self._running.remove(process)
         return process.returncode
 
-    def _kill(self, log: ClientLog, listener: Listener) -> None:
-        if log.application:
-            listener.note(f"Killing {log.application}.")
-            if not self._yarn.kill(log.application):
-                listener.warning(f"It may still be running: try `yarn application -kill {log.application}`.")
+    def _kill(self, application: str, listener: Listener) -> None:
+        listener.note(f"Killing {application}.")
+        with self._yarn() as client:
+            if client.call("yarn", "application", "-kill", application)[0]:
+                listener.warning(f"It may still be running: try `yarn application -kill {application}`.")
 
-
-class _ProgressView:
-    """Reports new progress from the client's log."""
-
-    def __init__(self, name: str, log: ClientLog, reducers: int, listener: Listener) -> None:
-        self._name = name
-        self._log = log
-        self._reducers = reducers
-        self._listener = listener
-        self._phase: Phase | None = None
-        self._has_told_of_failure = False
-
-    def update(self) -> None:
-        log = self._log
-        if log.url and not self._phase:
-            if log.application:
-                self._listener.note(f"{self._name}: {log.application}, tracked at {log.url}")
-            self._begin("map", log.maps or 0)
-        if self._phase and self._phase.kind == "map" and self._reducers and log.percent["map"] == 100:
-            self._begin("reduce", self._reducers)
-        if log.failed_attempts and not self._has_told_of_failure:
-            self._has_told_of_failure = True
-            self._listener.note(f"{self._name}: {log.failed_attempts[0]} failed, and Hadoop tries again.")
-
-    def close(self) -> None:
-        if self._phase:
-            self._listener.phase_finished(self._name, self._phase)
-
-    def _begin(self, kind: Kind, tasks: int) -> None:
-        self.close()
-        self._phase = Phase(kind, tasks, 100, lambda: self._log.percent[kind], lambda: "", in_bytes=False)
-        self._listener.phase_started(self._name, self._phase)
+    def _fetch_logs(self, application: str) -> list[ContainerLogs]:
+        with self._yarn() as client:
+            return fetch_logs(client, application)

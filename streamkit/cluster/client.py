@@ -15,14 +15,14 @@ LOG_SETTINGS = Path(__file__).with_name("log4j.properties")
 
 _HOMES = ("/usr/lib/hadoop", "/opt/hadoop", "/usr/local/hadoop", "/opt/homebrew/opt/hadoop/libexec")
 _JAR = "hadoop-streaming*.jar"
-_IN_A_HOME = (
+_JAR_FOLDERS_IN_A_HOME = (
     "share/hadoop/tools/lib",
     "libexec/share/hadoop/tools/lib",
     ".",
     "../hadoop-mapreduce",
     "../lib/hadoop-mapreduce",
 )
-_OF_DISTRIBUTIONS = (
+_JAR_FOLDERS_OF_DISTRIBUTIONS = (
     "/usr/lib/hadoop-mapreduce",
     "/usr/lib/hadoop",
     "/usr/hdp/current/hadoop-mapreduce-client",
@@ -31,30 +31,29 @@ _OF_DISTRIBUTIONS = (
 
 
 class NoHadoop(StreamkitError):
-    pass
+    """The `hadoop` command or the streaming jar was not found."""
 
 
 @dataclass
 class Client:
     hadoop: str  # the command's path
     streaming_jar: str
-    prefix: list[str] = field(default_factory=list)  # a command that runs the others
+    prefix: list[str] = field(default_factory=list)  # goes before every command, to enter a temporary cluster
     environment: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def find(cls, hadoop: str | None, streaming_jar: str | None) -> "Client":
-        command = _find_command(hadoop)
-        return cls(command, _find_jar(streaming_jar, command))
+        homes = [home] if (home := os.environ.get("HADOOP_HOME")) else []
+        command = _find_command(hadoop, homes)
+        return cls(command, _find_jar(streaming_jar, [str(Path(command).resolve().parent.parent), *homes]))
 
     def tool(self, name: str) -> str:
         beside = os.path.join(os.path.dirname(self.hadoop), name)
         return beside if os.access(beside, os.X_OK) else name
 
-    def start(
-        self, tool: str, *arguments: str, variables: dict[str, str] | None = None, **options: Any
-    ) -> subprocess.Popen[bytes]:
-        """In a session of its own, so that Ctrl-C reaches streamkit alone, which then cleans up in order."""
-        environment = os.environ | self.environment | (variables or {})
+    def start(self, tool: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
+        """Start a command in its own session, so that Ctrl-C reaches only streamkit, which then cleans up in order."""
+        environment = os.environ | self.environment
         # The JVM reads this variable last, so it wins over whatever the site's scripts pass.
         own = f"-Dlog4j.configuration={LOG_SETTINGS.as_uri()} -Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8"
         environment["_JAVA_OPTIONS"] = f"{environment.get('_JAVA_OPTIONS', '')} {own}".strip()
@@ -65,11 +64,9 @@ class Client:
         command = [*self.prefix, self.tool(tool), *arguments]
         return subprocess.Popen(command, env=environment, start_new_session=True, **options)
 
-    def call(
-        self, tool: str, *arguments: str, stdin: bytes = b"", variables: dict[str, str] | None = None
-    ) -> tuple[int, str, str]:
-        """Returns the exit code, stdout and stderr."""
-        with self.start(tool, *arguments, variables=variables, stdin=subprocess.PIPE) as process:
+    def call(self, tool: str, *arguments: str, stdin: bytes = b"") -> tuple[int, str, str]:
+        """Run a command, and return its exit code, stdout and stderr."""
+        with self.start(tool, *arguments, stdin=subprocess.PIPE) as process:
             try:
                 output, log = process.communicate(stdin)
             finally:
@@ -78,7 +75,7 @@ class Client:
 
     def classpath(self) -> list[str]:
         code, output, log = self.call("hadoop", "classpath")
-        # The other lines are warnings, which name fewer paths.
+        # Warnings on stdout may name jars too, so the line with the most entries is taken.
         lines = [line.split(":") for line in output.splitlines() if re.search(r"(\.jar|/\*)(:|$)", line)]
         if code or not lines:
             raise StreamkitError(f"`hadoop classpath` gave no class path. It said: {(log + output)[-500:].strip()}")
@@ -100,11 +97,9 @@ def conf_variables(folder: str) -> dict[str, str]:
     return first | {"HADOOP_CONF_DIR": folder, "YARN_CONF_DIR": folder}
 
 
-def _find_command(given: str | None) -> str:
-    homes = [*filter(None, [os.environ.get("HADOOP_HOME")])]
-    places = (
-        [given, f"{given}/bin/hadoop"] if given else ["hadoop", *(f"{home}/bin/hadoop" for home in (*homes, *_HOMES))]
-    )
+def _find_command(given: str | None, homes: list[str]) -> str:
+    usual = ["hadoop", *(f"{home}/bin/hadoop" for home in (*homes, *_HOMES))]
+    places = [given, f"{given}/bin/hadoop"] if given else usual
     for place in places:
         if found := shutil.which(place):
             return os.path.abspath(found)
@@ -112,13 +107,10 @@ def _find_command(given: str | None) -> str:
     raise NoHadoop(f"No `hadoop` command was found. Looked in: {looked}. Set HADOOP_HOME, or give --hadoop PATH.")
 
 
-def _find_jar(given: str | None, command: str) -> str:
-    homes = [
-        os.path.dirname(os.path.dirname(os.path.realpath(command))),
-        *filter(None, [os.environ.get("HADOOP_HOME")]),
-    ]
-    folders = [os.path.normpath(f"{home}/{place}") for home in dict.fromkeys(homes) for place in _IN_A_HOME]
-    patterns = [glob.escape(given)] if given else [f"{glob.escape(f)}/{_JAR}" for f in (*folders, *_OF_DISTRIBUTIONS)]
+def _find_jar(given: str | None, homes: list[str]) -> str:
+    folders = [os.path.normpath(f"{home}/{place}") for home in dict.fromkeys(homes) for place in _JAR_FOLDERS_IN_A_HOME]
+    folders += _JAR_FOLDERS_OF_DISTRIBUTIONS
+    patterns = [glob.escape(given)] if given else [f"{glob.escape(folder)}/{_JAR}" for folder in folders]
     for pattern in patterns:
         for jar in sorted(glob.glob(pattern)):
             if not jar.endswith(("-sources.jar", "-tests.jar")):

@@ -1,7 +1,7 @@
 """The first process of a temporary cluster's namespaces: `daemons.py FOLDER NODES HDFS YARN MAPRED`.
 
-It starts the daemons, prints READY or what went wrong, and removes everything when its stdin ends,
-which it does however the parent goes.
+It starts the daemons, and prints READY or what went wrong. It removes everything when its stdin is closed,
+which happens even if the parent is killed.
 """
 
 import fcntl
@@ -91,7 +91,7 @@ def main() -> None:
         os.write(1, str(error).encode())
     finally:
         with suppress(ProcessLookupError, ChildProcessError):
-            os.kill(-1, signal.SIGKILL)  # every other process of this namespace, and no more
+            os.kill(-1, signal.SIGKILL)  # This reaches only the other processes of this namespace.
             while True:
                 os.wait()
         shutil.rmtree(folder, ignore_errors=True)

@@ -10,7 +10,7 @@ from streamkit.hadoop.streaming import STREAMS
 from streamkit.job.model import Job, Options
 from streamkit.job.steps import step_properties
 
-# Hadoop's own defaults, which `run` follows.
+# A job is given these properties with Hadoop's own defaults, which `run` follows. That is called pinning them.
 _TYPED_PINS = (
     *(Conf.compresses, Conf.codec, Conf.compression_type, Conf.output_separator, Conf.marks_success),
     *(Conf.recursive, Conf.ignores_subfolders, Conf.key_value_separator, Conf.lines_per_map, Conf.longest_line),
@@ -44,7 +44,7 @@ def read_site(client: Client) -> dict[str, Setting]:
 
 
 def pins(job: Job, options: Options, only_for: Mapping[str, Setting] | None = None) -> dict[str, str]:
-    """Return the defaults of a submitted job. To keep printed commands short, `only_for` names their site."""
+    """Return the pinned properties. A dry run gives the site as `only_for`, to print just those that it needs."""
     own = [value for step in job.steps for value in (step.properties | options.properties).values()]
     needed = {name: value for name, value in _PINS.items() if only_for is None or name in (Conf.compresses, *only_for)}
     return needed | {Conf.longest_variable: str(max([_LONGEST_VARIABLE, *map(len, own)]))}

@@ -37,7 +37,7 @@ class NoNamespaces(StreamkitError):
 
 @contextmanager
 def temporary_cluster(client: Client, node_managers: int, settings: dict[str, str] | None = None) -> Iterator[Client]:
-    """Yields a client of the cluster. `settings` are added to its configuration."""
+    """Start a cluster, and yield a client of it. `settings` are added to its configuration."""
     _require_namespaces()
     folder = Path(tempfile.mkdtemp(prefix="streamkit-cluster-", dir=plain_root()))
     try:
@@ -104,7 +104,7 @@ def _shared_properties(folder: Path, classpath: str) -> dict[str, str]:
         "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "100",
         "yarn.nodemanager.hostname": _HOST,
         "yarn.nodemanager.aux-services": "mapreduce_shuffle",
-        # Room for the application masters of all the steps that may run side by side, and for tasks.
+        # This leaves room for tasks beside the application masters of all the steps that may run at once.
         "yarn.nodemanager.resource.memory-mb": "4096",
         "yarn.scheduler.minimum-allocation-mb": "128",
         "yarn.app.mapreduce.am.resource.mb": "256",

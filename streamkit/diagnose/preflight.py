@@ -1,4 +1,4 @@
-"""Job folders that would fail on a cluster, or that will run but probably not as they were meant to."""
+"""Finding what would make a job folder fail on a cluster, or run otherwise than its author meant."""
 
 import ast
 import os
@@ -25,6 +25,7 @@ _DEBUGGER = re.compile(r"(builtins\.)?breakpoint|(i?pdb|__import__\('i?pdb'\))(\
 
 
 def inspect(job: Job, options: Options, allow_large: bool, listener: Listener) -> None:
+    """Refuse a job that would fail on a cluster, and report what it ships."""
     sizes = {path: path.stat().st_size for path in shipped_paths(job, job.files)}
     total = sum(sizes.values())
     if total > MOST_SHIPPED and not allow_large:
@@ -33,80 +34,78 @@ def inspect(job: Job, options: Options, allow_large: bool, listener: Listener) -
             f"The job would ship {format_size(total)} to every node, most of all {largest.relative_to(job.folder)}. "
             "Move data out of what ships, or confirm with --allow-large."
         )
-    modules = dict(_python_modules(list(sizes)))
-    for fault in (*_bad_names(job), *_bad_values(job, options), *_bad_first_lines(job, options), *_debuggers(modules)):
-        raise UsageError(fault)
+    _refuse_mangled(job, options)
+    for step in job.steps:
+        for words in step.commands.values():
+            _refuse_bad_first_line(job, split_command(command_line(words, job.folder, options.python))[0])
+    imported: set[str] = set()
+    for path in sizes:
+        nodes = _python_nodes(path)
+        imports = list(_imports(nodes))
+        _refuse_debugger(path, nodes, dict(imports))
+        imported |= {meaning.partition(".")[0] for _, meaning in imports}
     names = [*job.files, LIBRARY_ZIP] if uses_library(job) else job.files
     listener.note(f"Shipping {', '.join(names) or 'nothing'} ({format_size(total)}).")
-    if foreign := sorted(_foreign_imports(job, list(sizes), modules)):
+    own = {Path(part).stem for path in sizes for part in path.relative_to(job.folder).parts}
+    if foreign := sorted(imported - sys.stdlib_module_names - own - {"streamkit"}):
         listener.warning(
             f"The job imports {', '.join(foreign)}, from outside the standard library: "
             "the nodes' Python must have it, or an environment shipped with --archive and named with --python."
         )
 
 
-def _bad_names(job: Job) -> Iterator[str]:
+def _refuse_mangled(job: Job, options: Options) -> None:
     for name in job.files:
         if character := ODD.search(name):
-            yield f"Hadoop would mangle the {character[0]!r} in the name of {name}. Rename the file."
-
-
-def _bad_values(job: Job, options: Options) -> Iterator[str]:
+            raise UsageError(f"Hadoop would mangle the {character[0]!r} in the name of {name}. Rename the file.")
     for step in job.steps:
         for name, value in (step.properties | options.properties).items():
             if "." not in name and "${" in value:
-                yield f"Hadoop would substitute for the ${{...}} in {name}. Spell the value another way."
+                raise UsageError(f"Hadoop would substitute for the ${{...}} in {name}. Spell the value another way.")
 
 
-def _bad_first_lines(job: Job, options: Options) -> Iterator[str]:
-    for words in (words for step in job.steps for words in step.commands.values()):
-        program = split_command(command_line(words, job.folder, options.python))[0]
-        if os.path.isabs(program) or not (job.folder / program).is_file():
-            continue
-        source = (job.folder / program).read_bytes()
-        if fault := first_line_fault(source, program):
-            yield fault
-        elif match := re.match(rb"#![ \t]*(\S*)[ \t]*(\S*)[ \t]*(\S*)", source):
-            interpreter, first, second = map(os.fsdecode, match.groups())
-            if not interpreter.startswith(_ON_EVERY_NODE):
-                yield f"The #! line of {program} names {interpreter}, which nodes lack. Use /usr/bin/env, or --python."
-            elif interpreter.endswith("/env") and second and not first.startswith("-"):
-                yield f"Linux passes `{first} {second}` in the #! line of {program} as one word. Leave out {second}."
+def _refuse_bad_first_line(job: Job, program: str) -> None:
+    if os.path.isabs(program) or not (job.folder / program).is_file():
+        return
+    source = (job.folder / program).read_bytes()
+    fault = first_line_fault(source, program)
+    if not fault and (match := re.match(rb"#![ \t]*(\S*)[ \t]*(\S*)[ \t]*(\S*)", source)):
+        interpreter, first, second = map(os.fsdecode, match.groups())
+        if not interpreter.startswith(_ON_EVERY_NODE):
+            fault = f"The #! line of {program} names {interpreter}, which nodes lack. Use /usr/bin/env, or --python."
+        elif interpreter.endswith("/env") and second and not first.startswith("-"):
+            fault = f"Linux passes `{first} {second}` in the #! line of {program} as one word. Leave out {second}."
+    if fault:
+        raise UsageError(fault)
 
 
-def _python_modules(paths: list[Path]) -> Iterator[tuple[Path, list[ast.AST]]]:
-    """Yield the syntax nodes of each Python file."""
-    for path in paths:
-        with path.open("rb") as file:
-            if path.suffix != ".py" and not re.match(rb"#!.*python", file.readline(200)):
-                continue
-        with suppress(SyntaxError, ValueError):  # The nodes' Python may be another version.
-            yield path, list(ast.walk(ast.parse(path.read_bytes())))
+def _python_nodes(path: Path) -> list[ast.AST]:
+    """Return the syntax nodes of a Python file, and none for any other file."""
+    with path.open("rb") as file, suppress(SyntaxError, ValueError):  # The nodes' Python may be another version.
+        if path.suffix == ".py" or re.match(rb"#!.*python", file.readline(200)):
+            return list(ast.walk(ast.parse(path.read_bytes())))
+    return []
 
 
-def _debuggers(modules: dict[Path, list[ast.AST]]) -> Iterator[str]:
-    for path, nodes in modules.items():
-        meanings = {node.name: "" for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-        meanings |= {node.id: "" for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-        for node in nodes:
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                meanings |= {alias.asname or alias.name: module + alias.name for alias in node.names}
-        for call in (node for node in nodes if isinstance(node, ast.Call)):
-            first, dot, rest = (called := ast.unparse(call.func)).partition(".")
-            if _DEBUGGER.fullmatch(meanings.get(first, first) + dot + rest):
-                yield (
-                    f"{path} calls {called}() on line {call.lineno}. The debugger would read the task's records as "
-                    "commands and print its prompt among the results. Remove the call, and print to stderr instead."
-                )
+def _imports(nodes: list[ast.AST]) -> Iterator[tuple[str, str]]:
+    """Yield each imported name with its full name, such as ("stop", "pdb.set_trace")."""
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from ((alias.asname or alias.name, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield from ((alias.asname or alias.name, f"{node.module}.{alias.name}") for alias in node.names)
 
 
-def _foreign_imports(job: Job, paths: list[Path], modules: dict[Path, list[ast.AST]]) -> set[str]:
-    nodes = [node for some in modules.values() for node in some]
-    imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    imported |= {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
-    own = {Path(part).stem for path in paths for part in path.relative_to(job.folder).parts}
-    return {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - own - {"streamkit"}
+def _refuse_debugger(path: Path, nodes: list[ast.AST], imports: dict[str, str]) -> None:
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    defined |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        first, dot, rest = (called := ast.unparse(call.func)).partition(".")
+        if (first in imports or first not in defined) and _DEBUGGER.fullmatch(imports.get(first, first) + dot + rest):
+            raise UsageError(
+                f"{path} calls {called}() on line {call.lineno}. The debugger would read the task's records as "
+                "commands and print its prompt among the results. Remove the call, and print to stderr instead."
+            )
 
 
 def advice_on(job: Job, options: Options) -> Iterator[str]:
@@ -118,7 +117,7 @@ def advice_on(job: Job, options: Options) -> Iterator[str]:
         if step.combiner and not step.reducer and not reducers_of(job, step, options):
             yield f"Step {step.name} is map-only, so its combiner never runs: give it a reducer, or `reducers`."
         if options.library and step.reducer and _scatters_groups(step):
-            yield f"Step {step.name} does not sort by its `partition` first, so groups come in pieces."
+            yield f"Step {step.name} does not sort by its `partition` first, so a group's records may not be adjacent."
 
 
 def _scatters_groups(step: Step) -> bool:

@@ -1,4 +1,4 @@
-"""A failed attempt, or any error that ends a run, in words."""
+"""Describing a failed attempt, or any error that ends a run."""
 
 import errno
 import signal
@@ -25,7 +25,7 @@ def describe(failure: Failure, stderr_lines: int = _STDERR_LINES) -> str:
     lines = [f"The {failure.role} `{failure.command}` {what_happened(failure)}."]
     lines += [f"  {name:8}{fact}" for name, fact in facts.items() if fact]
     if tail := failure.stderr.splitlines()[-stderr_lines:]:
-        shortened = (line[:_LONGEST_LINE] + "..." * (len(line) > _LONGEST_LINE) for line in tail)
+        shortened = (f"{line[:_LONGEST_LINE]}..." if len(line) > _LONGEST_LINE else line for line in tail)
         lines.append(textwrap.indent("\n".join(shortened), "  | ", lambda _: True))
     return "\n".join([*lines, f"Fix: {failure.advice}"] if failure.advice else lines)
 

@@ -28,7 +28,7 @@ class LiveReporter(PlainReporter):
             redirect_stdout=False,
         )
 
-    def say(self, text: str) -> None:
+    def note(self, text: str) -> None:
         self._console.print(Text(printable(text)), soft_wrap=True)
 
     def phase_started(self, step: str, phase: Phase) -> None:
@@ -57,7 +57,7 @@ def _row(step: str, phase: Phase, seconds: float) -> Iterator[Text | ProgressBar
     left = round((total - done) / rate) if done else None
     yield Text(f"{printable(step)}: {plural(phase.tasks, phase.kind)}", no_wrap=True)
     yield ProgressBar(total, done, width=24)
-    speed = f"  {format_size(rate)}/s" * phase.in_bytes
+    speed = f"  {format_size(rate)}/s" if phase.in_bytes else ""
     time_left = "" if left is None else f"  {left // 60}:{left % 60:02d} left"
     yield Text(f"{done / total:4.0%}{speed}{time_left}", no_wrap=True)
     yield Text(printable(phase.status())[:40], style="dim", no_wrap=True)

@@ -1,4 +1,4 @@
-"""A run as one HTML page, with no script and nothing fetched."""
+"""Writing a run's report as one HTML page, which has no scripts and fetches nothing."""
 
 import html
 from collections.abc import Iterable, Iterator, Sequence
@@ -80,14 +80,13 @@ def _timeline(attempts: list[tuple[StepResult, AttemptRecord]]) -> Iterator[str]
 
 
 def _step(step: StepResult, is_open: bool) -> Iterator[str]:
-    yield f"<details{' open' * is_open}><summary>{_text(step.name)}</summary>"
+    yield f"<details{' open' if is_open else ''}><summary>{_text(step.name)}</summary>"
     if skew := skew_of(step):
         yield f"<p>{_text(skew)}</p>"
     yield '<div class="columns"><div>'
     if reducers := step.reducers:
-        yield from _sizes(
-            "Reducer", [(str(a.number), a.counters[names.REDUCE_INPUT_RECORDS], a.size) for a in reducers]
-        )
+        loads = [(str(a.number), a.counters[names.REDUCE_INPUT_RECORDS], a.size) for a in reducers]
+        yield from _sizes("Reducer", loads)
         hottest = sorted((key for attempt in reducers for key in attempt.hot_keys), key=lambda key: -key.size)
         yield from _sizes("Hottest key", hottest[:10])
     yield "</div><div><h3>Counters</h3><table>"

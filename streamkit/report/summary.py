@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from streamkit.events import StepResult
 from streamkit.hadoop import counters as names
@@ -19,7 +18,7 @@ def summary_text(summary: Summary) -> str:
 
 
 def streaming_text(result: StepResult, output: str) -> str:
-    """End as Hadoop's client does, with the counters."""
+    """Return the closing lines of `streaming`, which has the counters as Hadoop's client prints them."""
     return printable("\n".join([*closing_remarks([result]), result.counters.block(), f"Output directory: {output}"]))
 
 
@@ -39,8 +38,8 @@ def _step_lines(step: StepSummary) -> Iterator[str]:
 
 
 def closing_remarks(runs: Sequence[StepResult]) -> Iterator[str]:
-    for run, skew in islice(((run, skew) for run in runs if (skew := skew_of(run))), 1):
-        yield f"{run.name}: {skew} A report shows the hottest keys."
+    if skews := [f"{run.name}: {skew}" for run in runs if (skew := skew_of(run))]:
+        yield f"{skews[0]} A report shows the hottest keys."
     attempts = [attempt for run in runs for attempt in run.attempts]
     if failed := sum(attempt.outcome == "failed" for attempt in attempts):
         yield f"{plural(failed, 'attempt')} failed on the way."
@@ -49,7 +48,7 @@ def closing_remarks(runs: Sequence[StepResult]) -> Iterator[str]:
 
 
 def skew_of(step: StepResult) -> str | None:
-    """Say so if one reducer had three times the input of the others' mean."""
+    """Return a remark if one reducer had over three times the mean input of the others."""
     reducers = step.reducers
     if len(reducers) < 2:
         return None

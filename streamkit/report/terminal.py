@@ -14,7 +14,7 @@ from streamkit.report.text import plural, printable
 from streamkit.units import MIB, format_size
 from streamkit.workflow.driver import Summary
 
-_WORTH_A_LINE = 10 * MIB  # so that the rounds of a small loop pass in silence
+_WORTH_A_LINE = 10 * MIB  # A smaller phase is not announced, or a loop would print lines for every round.
 
 
 class PlainReporter(WarningKeeper):
@@ -25,12 +25,9 @@ class PlainReporter(WarningKeeper):
         self.steps: list[StepResult] = []
         self.first_failure: Failure | None = None
 
-    def say(self, text: str) -> None:
+    def note(self, text: str) -> None:
         with self._lock:
             print(printable(text), file=sys.stderr, flush=True)
-
-    def note(self, text: str) -> None:
-        self.say(text)
 
     def step_started(self, result: StepResult) -> None:
         self.steps.append(result)
@@ -38,32 +35,30 @@ class PlainReporter(WarningKeeper):
     def attempt_failed(self, failure: Failure) -> None:
         if not self.first_failure:
             self.first_failure = failure
-            self.say(f"An attempt failed, and the job goes on. {describe(failure)}")
+            self.note(f"An attempt failed, and the job goes on. {describe(failure)}")
 
     def phase_started(self, step: str, phase: Phase) -> None:
         if phase.total >= _WORTH_A_LINE or not self._brief:
-            self.say(
-                f"{step}: {plural(phase.tasks, phase.kind)}"
-                + (f" over {format_size(phase.total)}" if phase.in_bytes else "")
-            )
+            size = f" over {format_size(phase.total)}" if phase.in_bytes else ""
+            self.note(f"{step}: {plural(phase.tasks, phase.kind)}{size}")
 
     def stderr(self, attempt: str, text: str) -> None:
         if self._verbose:
             task = attempt.split("_", 3)[3]
-            self.say("\n".join(f"[{task}] {line}" for line in text.splitlines()))
+            self.note("\n".join(f"[{task}] {line}" for line in text.splitlines()))
 
     def status(self, attempt: str, text: str) -> None:
         self.stderr(attempt, f"status: {text}")
 
     def summarise(self, summary: Summary, as_json: bool) -> None:
-        """JSON goes to stdout, unless the job's result went there."""
+        """Print the summary. As JSON it goes to stdout, unless the job's result went there."""
         if as_json:
             print(json.dumps(summary.as_json()), file=sys.stdout if summary.output else sys.stderr, flush=True)
         else:
-            self.say(summary_text(summary))
+            self.note(summary_text(summary))
 
     def close(self) -> None:
-        """Give the terminal back."""
+        """Stop drawing on the terminal."""
 
 
 @contextmanager
@@ -83,9 +78,8 @@ def reporting(title: str, verbose: bool, page: str | None, brief: bool = True) -
     except BaseException as raised:
         error = explain(raised) if isinstance(raised, Exception) else "The run was interrupted."
         if isinstance(raised, JobFailed) and reporter.first_failure:
-            raised.stderr_was_shown = (
-                reporter.first_failure.stderr.splitlines()[-1:] == raised.failure.stderr.splitlines()[-1:]
-            )
+            shown, last = (failure.stderr.splitlines()[-1:] for failure in (reporter.first_failure, raised.failure))
+            raised.stderr_was_shown = shown == last
         raise
     finally:
         reporter.close()

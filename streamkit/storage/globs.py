@@ -37,7 +37,8 @@ def refuse_too_many(count: int, pattern: str) -> None:
 
 
 def _alternatives(tokens: list[str], pattern: str) -> list[str]:
-    # For each open brace: the texts before it, and its finished choices.
+    """Expand the braces, so that `a{b,c}` gives `ab` and `ac`."""
+    # Each open brace has the texts that come before it, and its finished choices.
     open_braces: list[tuple[list[str], list[str]]] = []
     current = [""]
     for token in tokens:
@@ -61,7 +62,7 @@ def _alternatives(tokens: list[str], pattern: str) -> list[str]:
 
 
 def _depth(pattern: str) -> int:
-    """It is less for the empty choice in `in/{a,}`, which must not name the whole folder."""
+    """Count a path's names. The empty choice in `in/{a,}` has one too few, and must not match the whole folder."""
     return sum(name not in ("", ".", "..") for name in pattern.split("/"))
 
 
@@ -86,23 +87,17 @@ def _names_in(path: str) -> list[str]:
 
 
 def _exists(path: str) -> bool:
-    """Unlike os.path.lexists, this raises where it cannot tell, so that a closed folder is not passed over."""
+    """Unlike os.path.lexists, this raises where it cannot tell, so that an unreadable folder is not skipped."""
     with suppress(FileNotFoundError, NotADirectoryError):
         return bool(os.lstat(path))
     return False
 
 
 def _compile(tokens: list[str]) -> re.Pattern[str]:
-    """The text between two stars is matched once, at its first place, so that many stars take linear time."""
-    pieces = [""]
-    for token in tokens:
-        if token == "*":
-            pieces.append("")
-        else:
-            pieces[-1] += _as_regex(token)
-    regex = pieces[0] + "".join(f"(?>.*?{piece})" for piece in pieces[1:-1])
+    """Compile `a*b*c` as `(?>a)(?>.*?b)(?>.*?c$)`. Atomic groups never backtrack, so many stars take linear time."""
+    regex = "".join(")(?>.*?" if token == "*" else _as_regex(token) for token in tokens)
     try:
-        return re.compile(f"{regex}.*{pieces[-1]}" if pieces[1:] else regex, re.DOTALL)
+        return re.compile(rf"(?>{regex}\Z)", re.DOTALL)
     except re.error as error:
         raise LaunchError(f"The input pattern {''.join(tokens)} has a {error.msg}.") from None
 

@@ -1,8 +1,9 @@
-"""The cluster's file system, through `hadoop fs`. Each call starts a JVM, so there are as few as can be."""
+"""The cluster's file system, through `hadoop fs`. Each call starts a JVM, so calls are kept few."""
 
 import os
 import posixpath
 import re
+import shutil
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -29,7 +30,7 @@ _DEEPEST_HOME = 16
 
 
 def literal(path: str) -> str:
-    """`hadoop fs` takes every path for a pattern, so only those that cannot be one are moved or removed."""
+    """Return the path, or refuse it if `hadoop fs`, which takes every path for a pattern, could match another."""
     if character := re.search(r"[*?\[\]{}\\,#%$\n]", path):
         raise UsageError(f"Hadoop would misread the {character[0]} in {path}. Choose a plainer name for the output.")
     return path
@@ -39,14 +40,14 @@ class HadoopFiles:
     def __init__(self, call: Callable[..., tuple[int, str, str]], recursive: bool) -> None:
         """`call(*arguments, stdin=b"")` runs `hadoop fs`, and returns its exit code, stdout and stderr."""
         self._call = call
-        self._here = LocalFiles(Conf())  # On this machine, Hadoop hides links and some files.
+        self._here = LocalFiles(Conf())  # for local paths, since Hadoop hides their links and checksum files
         self._recursive = ["-R"] if recursive else []
         self._listings: dict[tuple[str, ...], list[InputFile]] = {}
 
     @cached_property
     def is_local(self) -> bool:
         """Whether the default file system is this machine's, as it is in Hadoop's local mode."""
-        return is_local_file_system(self._fs("-df", "/"))
+        return is_local_file_system(self.run("-df", "/"))
 
     def qualified(self, path: str, is_pattern: bool = False) -> str:
         """Return a path that means the same from any folder, and has no trailing slash."""
@@ -61,8 +62,8 @@ class HadoopFiles:
         if tuple(patterns) not in self._listings:
             code, rows, log = self._call("-ls", *self._recursive, *patterns)
             if code:
-                advice = " Paths are the cluster's; --local-paths uploads them from this machine." * (_ABSENT in log)
-                raise LaunchError(f"The input cannot be listed: {_complaint(log)}.{advice}")
+                advice = " Paths are the cluster's; --local-paths uploads them from this machine."
+                raise LaunchError(f"The input cannot be listed: {_complaint(log)}.{advice if _ABSENT in log else ''}")
             inside = [] if self._recursive else [f"{pattern}/*" for pattern in patterns]
             files = listed_files(rows, self._stat(*patterns, *inside, options=self._recursive))
             self._listings[tuple(patterns)] = [
@@ -82,7 +83,7 @@ class HadoopFiles:
 
     def resolve(self, path: str) -> str:
         if local := self.on_this_machine(path):
-            return "file://" * path.startswith("file:") + self._here.resolve(local)
+            return ("file://" if path.startswith("file:") else "") + self._here.resolve(local)
         is_absolute = SCHEME.match(path) or path.startswith("/")
         resolved = self.qualified(path if is_absolute else posixpath.join(self._home, path))
         if resolved.startswith("../"):
@@ -101,10 +102,10 @@ class HadoopFiles:
             if not self._exists(source) or self._exists(target):
                 return False
             self.make_folder(posixpath.dirname(target) or ".")
-            self._fs("-mv", source, target)
+            self.run("-mv", source, target)
         # If another run made the target just now, the source has gone inside it.
         if self._exists(inside := posixpath.join(target, posixpath.basename(source))):
-            self._fs("-mv", inside, source)
+            self.run("-mv", inside, source)
             return False
         return True
 
@@ -112,12 +113,12 @@ class HadoopFiles:
         if (local := self.on_this_machine(source)) and (local_target := self.on_this_machine(target)):
             return self._here.copy_permissions(local, local_target)
         self._call("-chgrp", self._status(literal(source)).group, literal(target))
-        self._fs("-chmod", octal_mode(self._fs("-ls", "-d", source)), target)
+        self.run("-chmod", octal_mode(self.run("-ls", "-d", source)), target)
 
     def remove(self, path: str) -> None:
         if local := self.on_this_machine(path):
             return self._here.remove(local)
-        self._fs("-rm", "-r", "-f", "-skipTrash", literal(path))
+        self.run("-rm", "-r", "-f", "-skipTrash", literal(path))
 
     def read(self, path: str) -> bytes | None:
         if local := self.on_this_machine(path):
@@ -132,23 +133,26 @@ class HadoopFiles:
     def write(self, path: str, content: bytes) -> None:
         if local := self.on_this_machine(path):
             return self._here.write(local, content)
-        # -put writes under another name and then renames.
-        if self._call("-put", "-f", "-", literal(path), stdin=content)[0]:
-            self.make_folder(posixpath.dirname(path) or ".")
-            self._fs("-put", "-f", "-", path, stdin=content)
+        self.make_folder(posixpath.dirname(path) or ".")
+        self.run("-put", "-f", "-", literal(path), stdin=content)  # -put writes under another name and then renames.
 
     def make_folder(self, path: str) -> None:
-        self._fs("-mkdir", "-p", literal(path))
+        self.run("-mkdir", "-p", literal(path))
 
-    def upload(self, folder: str, target: str) -> None:
-        """The folder's path must be plain, and the target's parent must exist."""
-        self._fs("-put", f"file://{folder}", literal(target))
+    def download(self, source: str, holder: str) -> Path:
+        """Copy a folder of files into the new local folder `holder`, and return the copy. No partial copy is left."""
+        os.makedirs(holder)
+        try:
+            self._copy_whole(source, Path(holder, "output"))
+        except BaseException:
+            shutil.rmtree(holder, ignore_errors=True)
+            raise
+        return Path(holder, "output")
 
-    def download(self, source: str, target: Path) -> None:
-        """Copy a folder of files to a new folder on this machine, and check that all of them arrived."""
+    def _copy_whole(self, source: str, target: Path) -> None:
         with plain_folder() as folder:
             os.symlink(target.parent, f"{folder}/parent")
-            self._fs("-get", literal(source), f"file://{folder}/parent/{target.name}")
+            self.run("-get", literal(source), f"file://{folder}/parent/{target.name}")
         for checksum in target.rglob(".*.crc"):
             checksum.unlink()
         there, here = (
@@ -156,11 +160,11 @@ class HadoopFiles:
             for entries in (self.entries_in(source), self._here.entries_in(str(target)))
         )
         if there != here:
-            raise StreamkitError(f"`hadoop fs -get` did not copy {min(there ^ here)[0]} of {source} as it is.")
+            raise StreamkitError(f"`hadoop fs -get` did not copy {min(there ^ here)[0]} of {source} whole.")
 
     @cached_property
     def _home(self) -> str:
-        """No command prints the home folder, but -stat gives the name of each of its ancestors."""
+        """The user's home folder. No command prints it, but -stat gives the name of each of its ancestors."""
         if not self._exists("."):
             return ""
         names: list[str] = []
@@ -189,7 +193,8 @@ class HadoopFiles:
             raise not_understood("-stat", output)
         return found
 
-    def _fs(self, *arguments: str, stdin: bytes = b"") -> str:
+    def run(self, *arguments: str, stdin: bytes = b"") -> str:
+        """Run `hadoop fs`, which must succeed, and return its stdout."""
         code, output, log = self._call(*arguments, stdin=stdin)
         _check(code, log)
         return output

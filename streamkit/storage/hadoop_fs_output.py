@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from streamkit.errors import StreamkitError
 
-# The marks tell an answer from a warning, and the slash ends a name whatever else is in it.
+# The tags tell an answer from a warning. Slashes separate the fields, since no file name can contain one.
 STAT_FORMAT = "<stat>%F/%b/%Y/%o/%g/%n/</stat>"
 _STAT = re.compile(r"<stat>([a-zA-Z ]+)/(\d+)/(-?\d+)/(\d+)/(.*)/([^/]*)/</stat>")
 # The owner and the group lie between the replication and the size. They may be empty or hold spaces.
@@ -51,7 +51,7 @@ def listed_files(output: str, stated: list[Status]) -> list[tuple[str, Status]]:
 
 
 def octal_mode(output: str) -> str:
-    """Read the output of `-ls -d` for one path."""
+    """Return the mode, such as 0750, from the output of `-ls -d` for one path."""
     if not (row := _ROW.search(output)):
         raise not_understood("-ls", output)
     bits = "".join("0" if letter in "-T" else "1" for letter in row[2])
@@ -59,7 +59,7 @@ def octal_mode(output: str) -> str:
 
 
 def is_local_file_system(output: str) -> bool:
-    """Read the output of `-df /`."""
+    """Say whether the output of `-df /` names this machine's file system."""
     if not (uris := re.findall(r"^([a-z][\w+.-]*:/\S*) +-?\d+ ", output, re.MULTILINE)):
         raise not_understood("-df", output)
     return uris == ["file:///"]
@@ -67,6 +67,6 @@ def is_local_file_system(output: str) -> bool:
 
 def not_understood(command: str, output: str, expected: str = "") -> StreamkitError:
     return StreamkitError(
-        f"The answer of `hadoop fs {command}` was not understood, so nothing is done on it.{expected} "
+        f"The answer of `hadoop fs {command}` was not understood, so streamkit does not act on it.{expected} "
         + (f"It ends:\n{output[-500:].rstrip()}" if output.strip() else "It is empty.")
     )

@@ -1,4 +1,4 @@
-"""Plain names for files on this machine.
+"""Paths on this machine that are plain: they have no spaces or punctuation that Hadoop would misread.
 
 Hadoop decodes the URIs of -files, -archives and -libjars and then parses them again, so no spelling gets a space or
 a percent sign through. It is given symbolic links instead.
@@ -8,6 +8,7 @@ import os
 import re
 import tempfile
 from dataclasses import replace
+from urllib.parse import quote
 
 from streamkit.errors import StreamkitError
 from streamkit.hadoop.paths import local_path
@@ -38,14 +39,20 @@ class Links:
         self.by_path: dict[str, str] = {}
 
     def plain(self, path: str) -> str:
-        """A link keeps the file's suffix, by which Hadoop unpacks an archive."""
+        """Return the path if it is plain, or else a link. The link keeps the suffix, which marks an archive."""
         if not ODD.search(path):
             return path
-        return self.by_path.setdefault(
-            path, f"{self.folder}/{len(self.by_path)}-{ODD.sub('_', os.path.basename(path))}"
-        )
+        name = ODD.sub("_", os.path.basename(path))
+        return self.by_path.setdefault(path, f"{self.folder}/{len(self.by_path)}-{name}")
 
-    def shipping_plainly(self, job: StreamingJob) -> StreamingJob:
+    def uri(self, path: str) -> str:
+        """Return a URI for `hadoop fs` that keeps the file's own name."""
+        folder, name = os.path.split(path)
+        return f"file://{self.plain(folder)}/{quote(name, errors='surrogateescape')}"
+
+    def apply(self, job: StreamingJob) -> StreamingJob:
+        """Return the job with plain paths for all that it ships."""
+
         def linked(entry: Shipped) -> Shipped:
             return Shipped.of(self.plain(local_path(entry.path)), entry.name) if entry.path[:5] == "file:" else entry
 

@@ -28,7 +28,8 @@ def test_the_gallery_has_every_fault():
 def test_a_faulty_job_is_caught_with_its_cause_and_its_twin_passes(folder):
     [finding] = json.loads(streamkit("check", folder / "faulty", folder / "input", "--json", code=1).stdout)["findings"]
     assert finding["fault"] == folder.stem
-    assert finding["one"] != finding["other"]
+    one, other = ((side["lines"], side["failure"]) for side in (finding["one"], finding["other"]))
+    assert one != other
     if folder.stem != "random":
         assert 1 <= sum(map(len, finding["input"].values())) <= 8
         again = subprocess.run(finding["reproduce"], shell=True, capture_output=True, text=True)
@@ -70,11 +71,18 @@ def test_a_sample_of_a_large_input_still_has_repeated_keys():
 
 
 @pytest.mark.parametrize(
-    ("more", "code"), [([], 1), (["-numReduceTasks", "1", "-output", "out"], 0), (["-maper", "x"], 2)]
+    ("more", "code", "words"),
+    [
+        ([], 1, '"fault": "global-result"'),
+        (["-numReduceTasks", "1", "-output", "out"], 0, '"sound": true'),
+        (["-maper", "x"], 2, "-maper"),
+    ],
 )
-def test_a_streaming_argument_list(more, code):
+def test_a_streaming_argument_list(more, code, words):
     write({"in": "a\nb\nc\nd\n"})
-    streamkit("check", "-D", "a=b", "-input", "in", "-mapper", "cat", "-reducer", "wc -l", *more, "--json", code=code)
+    arguments = "-D", "a=b", "-input", "in", "-mapper", "cat", "-reducer", "wc -l", *more
+    done = streamkit("check", *arguments, "--json", code=code)
+    assert words in done.stdout.decode() + done.stderr
     assert os.listdir() == ["in"]
 
 

@@ -27,18 +27,18 @@ def submit_with(files, *options, code=0):
 
 
 @pytest.mark.parametrize(
-    "script",
+    ("script", "cause"),
     [
-        "echo 'WARNING: no answer'",
-        "exit 1",
-        "echo 'stat: Permission denied: user=me' >&2; exit 1",
-        "echo 'hadoop: line 3: java: No such file or directory' >&2; exit 127",
+        ("echo 'WARNING: no answer'", "was not understood|No such file.*/copy"),
+        ("exit 1", "it said nothing"),
+        ("echo 'stat: Permission denied: user=me' >&2; exit 1", "Permission denied"),
+        ("echo 'hadoop: line 3: java: No such file or directory' >&2; exit 127", "java: No such file"),
     ],
 )
-def test_a_failure_is_not_taken_for_an_absent_path(script):
+def test_a_failure_is_not_taken_for_an_absent_path(script, cause):
     files = HadoopFiles(partial(client_that(script).call, "hadoop", "fs"), recursive=False)
     for ask in (files.entries_in, files.read):
-        with pytest.raises((StreamkitError, OSError)):
+        with pytest.raises((StreamkitError, OSError), match=cause):
             ask("hdfs://cluster/out")
 
 

@@ -5,9 +5,10 @@ import re
 
 import pytest
 
-from streamkit.cluster.client_log import ClientLog
+from streamkit.cluster.client_log import ClientLog, find_failure
 from streamkit.cluster.yarn import containers
 from streamkit.errors import StreamkitError
+from streamkit.events import Listener
 from streamkit.hadoop.counters import MAP_INPUT_RECORDS, REDUCE_INPUT_RECORDS, Counters
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.job.total_order import cut_at_samples
@@ -23,8 +24,24 @@ def recorded(request):
     return FIXTURES / "cluster" / request.param
 
 
-def log_of(text):
-    log = ClientLog()
+class Progress(Listener):
+    def __init__(self):
+        self.notes, self.phases = [], []
+
+    def note(self, text):
+        self.notes.append(text)
+
+    def phase_started(self, step, phase):
+        self.phases.append(phase)
+
+
+def recorded_containers(recorded):
+    with gzip.open(recorded / "containers.log.gz", "rt") as lines:
+        return containers(lines)
+
+
+def log_of(text, listener=None, reducers=0):
+    log = ClientLog("step", reducers, listener or Listener())
     for line in text.splitlines():
         log.add(line)
     return log
@@ -34,7 +51,7 @@ def log_of(text):
 @pytest.mark.parametrize("layout", [r"\g<0>", "", r"12:00:00 \1  Job:1665 - "])
 def test_counters_in_any_layout(recorded, name, layout):
     text = PREFIX.sub(layout, (recorded / name).read_text()).replace("\trows\n", f"\trows\n{NOISE}")
-    counters = log_of(text).counters("step")
+    counters = log_of(text).counters()
     assert counters.of_scripts() == {("rows", "bad"): 7, ("größe", "a=b"): -2}
     assert counters[MAP_INPUT_RECORDS] == 2
 
@@ -47,7 +64,7 @@ def test_counters_in_any_layout(recorded, name, layout):
 )
 def test_missing_counters_are_not_zeros(recorded, name, pattern, replacement):
     with pytest.raises(StreamkitError, match="did not report all the counters"):
-        log_of(re.sub(pattern, replacement, (recorded / name).read_text())).counters("step")
+        log_of(re.sub(pattern, replacement, (recorded / name).read_text())).counters()
 
 
 def test_only_a_sample_of_no_keys_may_lack_its_cut_points():
@@ -62,12 +79,61 @@ def test_only_a_sample_of_no_keys_may_lack_its_cut_points():
 
 
 def test_attempts_are_found_without_their_launch_scripts(recorded):
-    failed = log_of((recorded / "failed.log").read_text()).failed_attempts[0]
-    with gzip.open(recorded / "containers.log.gz", "rt") as lines:
-        found = {logs.attempt: logs for logs in containers(lines)}
+    failed = re.search(r"attempt_\w+", (recorded / "failed.log").read_text())[0]
+    found = {logs.attempt: logs for logs in recorded_containers(recorded)}
     assert sorted(found) == [failed, failed[:-1] + "1"]
     assert "the cause\n" in found[failed].stderr
-    assert "data/a b.txt:0+4" in found[failed].syslog
+    assert "data/a b.txt:0+4" in found[failed].split
+
+
+def test_progress_is_reported_once(recorded):
+    progress = Progress()
+    log = log_of((recorded / "failed.log").read_text(), progress, reducers=2)
+    tracked, retried = progress.notes
+    assert tracked == f"step: {log.application}, tracked at {log.url}"
+    assert retried.endswith("_m_000000_0 failed, and Hadoop tries again.")
+    assert [(phase.kind, phase.tasks) for phase in progress.phases] == [("map", 1), ("reduce", 2)]
+    assert progress.phases[0].done() == 100
+
+
+def test_a_failure_on_yarn_is_that_of_the_last_attempt(recorded):
+    log = log_of((recorded / "failed.log").read_text())
+    failure = find_failure(log, {"mapper": "m.sh"}, lambda application: recorded_containers(recorded))
+    assert (failure.reason, failure.exit_code, failure.role, failure.command) == ("exit", 3, "mapper", "m.sh")
+    assert failure.attempt.endswith("_m_000000_1")
+    assert failure.stderr == "the cause\n"
+    assert failure.source.endswith("data/a b.txt, bytes 0 to 4")
+    assert failure.log.startswith(f"yarn logs -applicationId {log.application} -containerId container_")
+
+
+@pytest.mark.parametrize(
+    ("diagnostics", "reason", "detail"),
+    [
+        ("subprocess failed with code 3", "exit", "Hadoop gave no reason"),
+        ("Timed out after 600 secs", "timeout", "600"),
+        ("is running 5B beyond the 'PHYSICAL' memory limit", "other", "running 5B beyond the 'PHYSICAL' memory limit"),
+        ('Cannot run program "m.sh": error=13, Permission denied', "start", "Permission denied"),
+        ("Broken pipe", "unread", "Hadoop gave no reason"),
+    ],
+)
+def test_without_container_logs_the_clients_diagnostics_are_used(recorded, diagnostics, reason, detail):
+    text = (recorded / "failed.log").read_text().replace("subprocess failed with code 3", diagnostics)
+    failure = find_failure(log_of(text), {}, lambda application: [])
+    assert (failure.reason, failure.detail) == (reason, detail)
+    assert "yarn.nodemanager.log-dirs" in failure.log
+
+
+def test_a_failure_in_local_mode_is_read_from_the_clients_log():
+    log = log_of((FIXTURES / "cluster" / "3.4.2" / "failed-local.log").read_text())
+    failure = find_failure(log, {}, None)
+    assert (failure.reason, failure.exit_code, failure.role, failure.stderr) == ("exit", 3, "mapper", "the cause\n")
+    assert failure.source.endswith("/in, bytes 0 to 4")
+    assert log.complaint().endswith("Job not successful!")
+
+
+@pytest.mark.parametrize("name", ["local.log", "yarn.log"])
+def test_a_job_that_succeeded_has_no_failure(recorded, name):
+    assert find_failure(log_of((recorded / name).read_text()), {}, None) is None
 
 
 @pytest.mark.parametrize("owner", ["root staff", "alice domain users", "", "1001 20 30"])

@@ -5,6 +5,7 @@ import tarfile
 
 import pytest
 
+import streamkit as api
 from streamkit.job.folder import bundled_jobs
 from tests.support import (
     FIXTURES,
@@ -37,6 +38,18 @@ def test_the_readmes_mapred_command(name):
     link_the_checkout()
     shell(readme_commands(JOBS / name / "README.md")[2])
     assert parts() == parts(FIXTURES / name / "expected")
+
+
+def test_submit_from_python():
+    write({"in": "b\na\n", "job/mapper.sh": "cat; echo reporter:counter:my,tasks,1 >&2", "bad/mapper.py": "1 / 0"})
+    result = api.submit("job", "in", "out", reducers=1, local_paths=True)
+    assert (result.pairs(), result.counters) == ([("a", ""), ("b", "")], {"my": {"tasks": 1}})
+    result = api.submit("job", "in", "out", overwrite=True)
+    assert (result.output, parts()) == (os.path.abspath("out"), [b"b\na\n"])
+    with pytest.raises(api.StreamkitError, match="local_paths=True"):
+        result.lines()
+    with pytest.raises(api.JobFailed, match="ZeroDivisionError"):
+        api.submit("bad", "in", "failed")
 
 
 def test_wordcount_equals_hadoops_own():

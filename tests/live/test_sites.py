@@ -102,5 +102,6 @@ def test_a_result_that_cannot_be_delivered_is_kept(verb, options):
 @pytest.mark.parametrize("options", [[], ["--local-paths"]])
 def test_an_output_that_cannot_be_made_is_found_before_the_job(options):
     write({"job/mapper.sh": f"cat > {os.getcwd()}/ran", "in": "a\n"})
-    streamkit("submit", "job", "in", "-o", "in/out", *options, code=5)
+    log = streamkit("submit", "job", "in", "-o", "in/out", *options, code=5).stderr
+    assert re.search(r"(cannot be made|Nothing can be written) in \S+/in\b", log), log
     assert not os.path.exists("ran")
