@@ -8,14 +8,11 @@ from streamkit.units import MIB
 
 def tune_this_process() -> None:
     # numpy's BLAS starts a spinning thread for each core, and nothing here multiplies matrices.
-    chosen = os.environ.get("OPENBLAS_NUM_THREADS")
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    import numpy  # noqa: F401
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        import numpy  # noqa: F401
 
-    if chosen is None:
         del os.environ["OPENBLAS_NUM_THREADS"]
-    else:
-        os.environ["OPENBLAS_NUM_THREADS"] = chosen
     _tune_malloc()
     # A thread that comes back from numpy should not wait 5 ms for one that is running Python.
     sys.setswitchinterval(0.0001)

@@ -93,10 +93,8 @@ def _no_program(case: _Case) -> str | None:
 
 
 def _python_2(case: _Case) -> str | None:
-    found = _PYTHON_2.search(case.failure.stderr)
-    return (
-        found and "This is Python 2 source under Python 3: port it (print(...), range, items), or run it with python2."
-    )
+    advice = "This is Python 2 source under Python 3: port it (print(...), range, items), or run it with python2."
+    return _PYTHON_2.search(case.failure.stderr) and advice
 
 
 def _missing_module(case: _Case) -> str | None:

@@ -22,6 +22,8 @@ from streamkit.storage.local import list_inputs
 from streamkit.units import MIB
 
 _KEY_FIELDS = "stream.num.map.output.key.fields"
+_HUGE = 32 * MIB
+_MOST_DECOMPRESSED = 20  # A look inside a bzip2 file costs a whole block.
 
 
 def warn_of_flags(flags: FlagValues, listener: Listener) -> None:
@@ -50,10 +52,8 @@ def shell_advice(command: str) -> str | None:
 
 def _warn_of_keys(job: StreamingJob, warn: Callable[..., None]) -> None:
     conf = job.conf
-    sorts, partitions = (
-        conf.comparator in classes.KEY_FIELD_COMPARATORS,
-        conf.partitioner == classes.KEY_FIELD_PARTITIONER,
-    )
+    sorts = conf.comparator in classes.KEY_FIELD_COMPARATORS
+    partitions = conf.partitioner == classes.KEY_FIELD_PARTITIONER
     if conf.sort_options and not sorts:
         warn(f"{Conf.sort_options} does nothing without -D {Conf.comparator}={classes.KEY_FIELD_COMPARATOR}.")
     for name in (Conf.partition_options, Conf.partition_fields):
@@ -88,10 +88,6 @@ def _warn_of_options(job: StreamingJob, name: str, options: str, warn: Callable[
     elif Conf.key_separator not in job.conf and printed.key_fields > 1 and names_fields:
         fix = f"add -D '{Conf.key_separator}={os.fsdecode(printed.separator)}'"
         warn(f"{name} still cuts the key at tabs: {fix}.", MISSING_FIELD)
-
-
-_HUGE = 32 * MIB
-_MOST_DECOMPRESSED = 20  # A look inside a bzip2 file costs a whole block.
 
 
 def inspect_sizes(files: list[InputFile], workers: int, observe: Observe) -> None:

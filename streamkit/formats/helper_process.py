@@ -1,73 +1,52 @@
-"""Running a generator function in another process, for work that would hold the GIL or that may have to be killed."""
+"""Running a generator function in another process, for work that would hold the GIL."""
 
 import os
-import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import IO, Generic, Self, TypeVar
+from contextlib import contextmanager
+from multiprocessing.connection import Connection, Pipe
+from typing import TypeVar
 
 from streamkit.errors import StreamkitError
 
-A = TypeVar("A")
-R = TypeVar("R")
+T = TypeVar("T")
 
 
-class HelperProcess(Generic[A, R]):
-    """The function is pickled once, and keeps its state between calls. The process ends when its stdin closes."""
+@contextmanager
+def in_helper_process(function: Callable[[bytes], Iterator[T]]) -> Iterator[Callable[[bytes], Iterator[T]]]:
+    """Give a function that yields and raises what the given one does. Read it to the end before calling it again.
 
-    def __init__(self, function: Callable[[A], Iterator[R]]) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
-        )
-        assert self.process.stdin and self.process.stdout
-        self._requests, self._answers = self.process.stdin, self.process.stdout
-        self._unsent: list[object] = [function]
+    A process of `multiprocessing` would either fork the runner's threads or import the caller's main module.
+    """
+    ours, theirs = Pipe()
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+    with theirs:
+        command = [sys.executable, "-P", "-m", __name__]
+        process = subprocess.Popen(command, stdin=theirs.fileno(), stderr=subprocess.DEVNULL, env=variables)
 
-    def __call__(self, argument: A) -> Iterator[R]:
-        """Yield what the function yields, and raise what it raises. Read to the end before calling again."""
+    def call(argument: bytes) -> Iterator[T]:
         try:
-            _send(self._requests, *self._unsent, argument)
-            self._unsent.clear()
-            while not isinstance(answer := pickle.load(self._answers), Exception):
+            ours.send(argument)
+            while not isinstance(answer := ours.recv(), Exception):
                 yield answer
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
-            raise StreamkitError(f"A helper process of the runner ended with code {self.process.wait()}.") from None
+        except (OSError, EOFError):
+            raise StreamkitError(f"A helper process of the runner ended with code {process.wait()}.") from None
         if not isinstance(answer, StopIteration):
             raise answer
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.process.kill()
-        with suppress(BrokenPipeError):
-            self._requests.close()
-        self._answers.close()
-        self.process.wait()
-
-
-def _send(pipe: IO[bytes], *messages: object) -> None:
-    pipe.writelines(map(pickle.dumps, messages))
-    pipe.flush()
-
-
-def _serve(requests: IO[bytes], answers: IO[bytes]) -> None:
-    function = pickle.load(requests)
-    while True:
-        results = function(pickle.load(requests))
-        try:
-            while True:
-                _send(answers, next(results))
-        except Exception as error:  # StopIteration is sent too, and marks the end.
-            _send(answers, error)
+    with process, ours:  # The process ends when the connection closes.
+        ours.send(function)
+        yield call
 
 
 if __name__ == "__main__":
-    _serve(sys.stdin.buffer, sys.stdout.buffer)
+    runner = Connection(sys.stdin.fileno())
+    served = runner.recv()
+    while True:
+        results = served(runner.recv())
+        try:
+            while True:
+                runner.send(next(results))
+        except Exception as error:  # StopIteration is sent too, and marks the end.
+            runner.send(error)

@@ -1,7 +1,5 @@
 """Counters, and the `Counters:` block in which Hadoop prints them."""
 
-from collections.abc import Iterator
-
 JOB = "Job Counters "
 FRAMEWORK = "Map-Reduce Framework"
 FILE_INPUT = "File Input Format Counters "
@@ -40,12 +38,8 @@ def _place(key: Key) -> tuple[int, bytes, int, bytes]:
     group, name = key
     rank = _FIRST_GROUPS.index(group) if group in _FIRST_GROUPS else len(_FIRST_GROUPS)
     internal = f"org.apache.hadoop.mapreduce.lib.{group}" if group in _LAST_GROUPS else group
-    return (
-        rank,
-        internal.encode("utf-16-be"),
-        _FRAMEWORK_ORDER.get(key, len(_FRAMEWORK_ORDER)),
-        name.encode("utf-16-be"),
-    )
+    in_framework = _FRAMEWORK_ORDER.get(key, len(_FRAMEWORK_ORDER))
+    return rank, internal.encode("utf-16-be"), in_framework, name.encode("utf-16-be")
 
 
 class Counters:
@@ -66,9 +60,9 @@ class Counters:
     def __contains__(self, key: Key) -> bool:
         return key in self._values
 
-    def items(self) -> Iterator[tuple[Key, int]]:
+    def items(self) -> list[tuple[Key, int]]:
         """Return the counters in the order in which Hadoop prints them."""
-        return iter(sorted(self._values.items(), key=lambda item: _place(item[0])))
+        return sorted(self._values.items(), key=lambda item: _place(item[0]))
 
     def of_scripts(self) -> dict[Key, int]:
         return {key: value for key, value in self.items() if key[0] not in _HADOOP_GROUPS}

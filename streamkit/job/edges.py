@@ -24,11 +24,8 @@ def _faults(job: Job, options: Options) -> Iterator[str]:
         if reader.is_loop and reader.feedback:
             side_writers.append(reader)
         keys_only = {writes_keys_only(job, writer, options) for writer in writers}
-        if (
-            reader.formats.input == "sequence"
-            and True in keys_only
-            and (False in keys_only or JOB_INPUT in reader.inputs)
-        ):
+        is_mixed = True in keys_only and (False in keys_only or JOB_INPUT in reader.inputs)
+        if reader.formats.input == "sequence" and is_mixed:
             yield (
                 f"Step {reader.name} reads SequenceFiles of two kinds: a step with `sort` or `partition` writes whole "
                 "lines as keys, and the others write keys and values. Pass text between these steps."

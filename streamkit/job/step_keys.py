@@ -44,15 +44,10 @@ class Table:
         return value
 
     def strings(self, key: str) -> list[str]:
-        values = self._one_or_many(key)
-        if not all(isinstance(value, str) for value in values):
-            raise self.error(f"`{key}` must be a list of strings.")
-        return values
+        return self._one_or_many(key, str, "a list of strings")
 
     def tables(self, key: str) -> list["Table"]:
-        values = self._one_or_many(key)
-        if not all(isinstance(value, dict) for value in values):
-            raise self.error(f"`{key}` must be a table, as in {key} = {{ ... }}.")
+        values = self._one_or_many(key, dict, f"a table, as in {key} = {{ ... }}")
         return [Table(value, f"{self.place}, {key}") for value in values]
 
     def settings(self, key: str) -> dict[str, str]:
@@ -68,9 +63,12 @@ class Table:
                 settings[name] = str(value).lower() if isinstance(value, bool) else str(value)
         return settings
 
-    def _one_or_many(self, key: str) -> list[Any]:
-        value = self.values.get(key, [])
-        return value if isinstance(value, list) else [value]
+    def _one_or_many(self, key: str, kind: type[T], wanted: str) -> list[T]:
+        given = self.values.get(key, [])
+        values = given if isinstance(given, list) else [given]
+        if not all(isinstance(value, kind) for value in values):
+            raise self.error(f"`{key}` must be {wanted}.")
+        return values
 
 
 _NO_OFFSETS = {"stream.map.input.ignoreKey": "true"}

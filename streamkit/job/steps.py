@@ -1,6 +1,5 @@
 """The `StreamingJob` that a step stands for."""
 
-
 from collections.abc import Mapping
 
 from streamkit.hadoop import classes

@@ -13,7 +13,7 @@ from streamkit.local.resources import Resources, Settings
 from streamkit.process.pipes import PipeReader
 from streamkit.shuffle.collect import Shuffled, Sorting, Spill, spill
 from streamkit.shuffle.order import KeyFieldOrder
-from streamkit.shuffle.partition import hash_partitioner
+from streamkit.shuffle.partition import key_field_partitioner
 from streamkit.shuffle.pipeline import map_ahead
 
 
@@ -28,7 +28,7 @@ def sort_stream(
     """Write a descriptor's lines as a single reducer would read them. `options` are KeyFieldBasedComparator's."""
     specs = parse_key_options(options).specs
     order = KeyFieldOrder(specs, conf.key_separator, observer(listener, refuses_loss=False)) if specs else None
-    sorting = Sorting(order, hash_partitioner, 1)
+    sorting = Sorting(order, key_field_partitioner((), b"\t"), partitions=1)
     with Resources(Settings.read(conf)) as resources:
         budget = resources.budget
 

@@ -7,7 +7,6 @@ import shutil
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +27,7 @@ from streamkit.units import GIB, MIB
 
 BISECT_SECONDS = 10
 _LARGEST_BISECTED = 256 * MIB
+LARGEST_INPUT = GIB  # that is kept for a replay
 
 
 def examine(failure: Failure, step: LocalStep) -> None:
@@ -57,19 +57,16 @@ def _find_culprit(failure: Failure, evidence: Evidence, step: LocalStep, stdin: 
         f"Running the mapper again on parts of its input, for at most {BISECT_SECONDS} s, to find the record "
         "(-D streamkit.bisect=false turns this off)."
     )
-    deadline, launcher = time.monotonic() + BISECT_SECONDS, step.launcher.quiet()
+    deadline, launcher, workers = time.monotonic() + BISECT_SECONDS, step.launcher.quiet(), step.resources.workers
 
     def fails_alike(*pieces: Bytes) -> bool:
         attempt = evidence.launch.attempt.again()
         try:
-            with attempt.stopped_when(
-                lambda: step.resources.workers.is_cancelled or time.monotonic() > deadline, Killed()
-            ):
+            with attempt.stopped_when(lambda: workers.is_cancelled or time.monotonic() > deadline, Killed()):
                 launcher.run_on(attempt, evidence.program, pieces, lambda block: None)
         except AttemptFailed as failed:
-            return _symptom(replace(failed.failure, stderr=attempt.stderr_tail.decode(errors="replace"))) == _symptom(
-                failure
-            )
+            failed.failure.stderr = attempt.stderr_tail.decode(errors="replace")
+            return _symptom(failed.failure) == _symptom(failure)
         finally:
             step.staging.discard(attempt.id)
         return False
@@ -108,9 +105,6 @@ def _bisect(data: Bytes, fails: Callable[..., bool]) -> tuple[int, int] | None:
 def _symptom(failure: Failure) -> tuple[int, list[str]]:
     """Return the exit code and the class of the exception. Its message is left out, since it may quote the record."""
     return failure.exit_code, re.findall(r"^([\w.]+(?:Error|Exception|Iteration))\b", failure.stderr, re.MULTILINE)[-1:]
-
-
-LARGEST_INPUT = GIB
 
 
 def save_input(chunks: Iterable[Bytes], path: Path) -> bool:

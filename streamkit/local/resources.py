@@ -26,6 +26,8 @@ _MEMORY_PER_WORKER = 8 * MIB
 _FILES_PER_WORKER = 12
 _FILES_OF_THE_RUNNER = 16
 _LARGEST_RECORD = 512 * MIB  # Offsets within a batch have 32 bits.
+_CGROUPS = Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
 
 
 class Settings(NamedTuple):
@@ -70,10 +72,6 @@ def _most_slots(memory: int) -> int:
     if limit < needed:
         raise UsageError(f"Only {limit} files may be open at once, and a job needs {needed}. Run `ulimit -n 256`.")
     return min((limit - _FILES_OF_THE_RUNNER) // _FILES_PER_WORKER, memory // (MIB // 4))
-
-
-_CGROUPS = Path("/sys/fs/cgroup")
-_MEMBERSHIP = Path("/proc/self/cgroup")
 
 
 def usable_cores(cgroups: Path = _CGROUPS, membership: Path = _MEMBERSHIP) -> int:

@@ -63,11 +63,9 @@ class Cache:
             link = os.path.join(task_folder, name)
             if "/" in name:
                 os.makedirs(os.path.dirname(link), exist_ok=True)
-            try:
+            with suppress(FileExistsError):
                 os.symlink(copy, link)
                 made.append(link)
-            except FileExistsError:
-                pass
         return made
 
     def _is_shipped(self, path: str) -> bool:
@@ -105,9 +103,8 @@ class Cache:
         copy = self.folder / str(self._copies) / os.path.basename(path)
         copy.parent.mkdir(parents=True)
         if os.path.isdir(path):
-            shutil.copytree(
-                path, copy, copy_function=shutil.copyfile, ignore=self._scratch_in, ignore_dangling_symlinks=True
-            )
+            ours = shutil.ignore_patterns(".streamkit-*", "streamkit-scratch-*")  # It may hold this very copy.
+            shutil.copytree(path, copy, copy_function=shutil.copyfile, ignore=ours, ignore_dangling_symlinks=True)
             self.originals[str(copy)] = path
         elif not (is_archive and _unpack(path, copy)):
             shutil.copyfile(path, copy)
@@ -119,10 +116,6 @@ class Cache:
                 if not is_archive and (file.endswith(".py") or file == str(copy)):
                     self.may_debug |= _can_debug(file)
         return str(copy)
-
-    def _scratch_in(self, folder: str, names: list[str]) -> list[str]:
-        """Return the scratch folders among the names. A shipped folder may hold the very copy being made."""
-        return [name for name in names if name.startswith((".streamkit-", "streamkit-scratch-"))]
 
 
 def _can_debug(word: str) -> bool:

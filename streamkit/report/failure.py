@@ -10,6 +10,13 @@ from streamkit.report.text import plural, printable
 
 _STDERR_LINES = 25
 _LONGEST_LINE = 500
+_HAPPENED = {
+    "start": "could not be started: {detail}",
+    "timeout": "timed out: it neither read, printed nor reported for {detail} s",
+    "unread": "exited before it had read its input",
+    "debugger": "opened a debugger, which takes the records for its commands",
+    "other": "failed: {detail}",
+}
 
 
 def describe(failure: Failure, stderr_lines: int = _STDERR_LINES) -> str:
@@ -31,16 +38,8 @@ def describe(failure: Failure, stderr_lines: int = _STDERR_LINES) -> str:
 
 
 def what_happened(failure: Failure) -> str:
-    if failure.reason == "start":
-        return f"could not be started: {failure.detail}"
-    if failure.reason == "timeout":
-        return f"timed out: it neither read, printed nor reported for {failure.detail} s"
-    if failure.reason == "unread":
-        return "exited before it had read its input"
-    if failure.reason == "debugger":
-        return "opened a debugger, which takes the records for its commands"
-    if failure.reason == "other":
-        return f"failed: {failure.detail}"
+    if failure.reason != "exit":
+        return _HAPPENED[failure.reason].format(detail=failure.detail)
     names = {number.value: number.name for number in signal.Signals}
     if failure.exit_code < 0:
         return f"was killed by {names.get(-failure.exit_code, f'signal {-failure.exit_code}')}"

@@ -1,7 +1,7 @@
 """The map side of the shuffle: each batch is sorted and becomes one run for each partition."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -150,10 +150,6 @@ class Shuffled:
         return sorted({partition for each in self._spills for partition in each.partitions.tolist()})
 
 
-def concatenate(partitions: Iterable[Partition]) -> Partition:
-    runs, records, size = [], 0, 0
-    for partition in partitions:
-        runs += partition.runs
-        records += partition.records
-        size += partition.size
-    return Partition(runs, records, size)
+def concatenate(partitions: Sequence[Partition]) -> Partition:
+    runs = [run for partition in partitions for run in partition.runs]
+    return Partition(runs, sum(each.records for each in partitions), sum(each.size for each in partitions))

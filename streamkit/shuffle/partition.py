@@ -13,10 +13,6 @@ from streamkit.hadoop.keyspec import KeySpec
 Partitioner = Callable[[Spans, int], Ints]
 
 
-def hash_partitioner(keys: Spans, partitions: int) -> Ints:
-    return assign(text_hashes(keys), partitions)
-
-
 def key_field_partitioner(specs: Sequence[KeySpec], separator: bytes) -> Partitioner:
     """KeyFieldBasedPartitioner. It hashes keys as Java strings, so invalid UTF-8 counts as U+FFFD."""
 

@@ -10,6 +10,8 @@ from streamkit.columns.strings import Spans, Strings
 from streamkit.events import HotKey
 
 _KEPT = 10
+# Hadoop writes a length in one byte, plus one more for each of these limits that it reaches.
+_LONGER_FROM = np.array([1 << 7, 1 << 8, 1 << 16, 1 << 24])
 
 
 class HotKeys:
@@ -35,10 +37,6 @@ class HotKeys:
             HotKey(key[:200].decode(errors="surrogateescape"), self._records[key], size)
             for key, size in self._sizes.most_common(_KEPT)
         ]
-
-
-# Hadoop writes a length in one byte, plus one more for each of these limits that it reaches.
-_LONGER_FROM = np.array([1 << 7, 1 << 8, 1 << 16, 1 << 24])
 
 
 def serialized_size(batch: Batch) -> tuple[int, int]:

@@ -140,15 +140,12 @@ def _foreign_name(entries: list[Entry]) -> str | None:
 def _refuse_immovable(folder: str) -> None:
     """An output is replaced by renaming it, so find out now what would forbid that."""
     parent, reason = dirname(folder), ""
+    owners = os.stat(parent).st_uid, os.stat(folder).st_uid
     if _is_mount_point(folder):
         reason = "it is a mount point"
     elif not os.access(folder, os.W_OK):
         reason = "it is write-protected"
-    elif os.stat(parent).st_mode & stat.S_ISVTX and os.geteuid() not in (
-        0,
-        os.stat(parent).st_uid,
-        os.stat(folder).st_uid,
-    ):
+    elif os.stat(parent).st_mode & stat.S_ISVTX and os.geteuid() not in (0, *owners):
         reason = "it belongs to another user"
     if reason:
         raise LaunchError(f"The output {folder} cannot be replaced: {reason}. Name another, such as {folder}/result.")

@@ -16,9 +16,10 @@ from streamkit.hadoop.flags import misplaced_generic
 from streamkit.hadoop.paths import escape_glob
 from streamkit.reaper import remove_tree
 from streamkit.storage import globs
-from streamkit.storage.files import Entry
-from streamkit.storage.files import InputFile as InputFile
+from streamkit.storage.files import Entry, InputFile
 from streamkit.units import KIB, MIB
+
+_PROBES, _PROBE_SIZE = 16, 16 * KIB
 
 
 def is_hidden(path: str) -> bool:
@@ -131,9 +132,6 @@ class LocalFiles:
             file.flush()
             os.fsync(file.fileno())
         os.replace(file.name, path)
-
-
-_PROBES, _PROBE_SIZE = 16, 16 * KIB
 
 
 def local_file(path: str, block_size: int = 32 * MIB) -> InputFile:

@@ -149,8 +149,7 @@ def planned_commands(
             yield f"# {step.name}, sampling; the next command needs one more reducer than the cut points counted here"
             yield shlex.join(command(sampling))
         rounds = f" (round 1 of {'at most ' if step.until else ''}{step.rounds})" if step.is_loop else ""
-        yield f"# {step.name}{rounds}" + (
-            f"; in a real run, counters set {', '.join(step.carry)}" if step.carry else ""
-        )
+        carried = f"; in a real run, counters set {', '.join(step.carry)}" if step.carry else ""
+        yield f"# {step.name}{rounds}{carried}"
         planned = recorder.jobs[step.name]
         yield shlex.join(command(replace(planned, output=output) if step is job.steps[-1] else planned))

@@ -25,6 +25,7 @@ from streamkit.workflow.flow import Flow, Progress
 
 FORMAT_VERSION = 2
 _OWN_FILES = ("state.json", "state.json.new", "lock", ".DS_Store")
+_NOTHING_KEPT = "No finished steps were kept for this output, so the job starts from the top."
 
 
 class KeptSteps:
@@ -47,7 +48,7 @@ class KeptSteps:
         # One round of one step leaves nothing to resume, except on a cluster, where its download may fail.
         if len(flow.job.steps) == 1 and not flow.job.steps[0].is_loop and not flow.options.on_cluster:
             if flow.options.resume:
-                flow.listener.note("No finished steps were kept for this output, so the job starts from the top.")
+                flow.listener.note(_NOTHING_KEPT)
             return publish(flow.run())
         if inside := [file.path for file in self._inputs if f"/{os.path.basename(self._folder)}/" in file.path]:
             raise LaunchError(f"The input {inside[0]} lies among the kept steps that this run replaces. Move it out.")
@@ -81,7 +82,7 @@ class KeptSteps:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise UsageError(f"{self._state} is damaged. Run without --resume.") from None
         if not saved:
-            flow.listener.note("No finished steps were kept for this output, so the job starts from the top.")
+            flow.listener.note(_NOTHING_KEPT)
         for step in flow.job.steps:
             if step.name in saved and all(map(flow.is_done, step.needs)):
                 entry, progress = saved[step.name]
@@ -172,10 +173,8 @@ class KeptSteps:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                message = (
-                    f"Another run is using the steps kept in {self._folder}. Wait for it, or choose another output."
-                )
-                raise LaunchError(message) from None
+                advice = "Wait for it, or choose another output."
+                raise LaunchError(f"Another run is using the steps kept in {self._folder}. {advice}") from None
             self._is_locked = True
             try:
                 yield

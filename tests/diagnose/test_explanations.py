@@ -168,7 +168,7 @@ def test_stderr_is_kept_and_shown_live_but_harmless():
         ('env = { PATTERN = "a" }', {"PATERN": "b"}, "Did you mean PATTERN?"),
         ('combiner = "cat"', {}, "its combiner never runs"),
         ('rounds = 2\ncarry = { N = "rows,m" }', {}, "Did you mean rows,n?"),
-        ('reducer = "cat"\npartition = "-k1,1"\nsort = "-k2,2"', {}, "groups come in pieces"),
+        ('reducer = "cat"\npartition = "-k1,1"\nsort = "-k2,2"', {}, "may not be adjacent"),
     ],
 )
 def test_a_likely_slip_gets_a_warning(toml, properties, warning):

@@ -20,7 +20,7 @@ from streamkit.errors import DataError, StreamkitError
 from streamkit.formats import xml
 from streamkit.formats.as_text import text_of
 from streamkit.formats.base import Reading
-from streamkit.formats.helper_process import HelperProcess
+from streamkit.formats.helper_process import in_helper_process
 from streamkit.formats.sequence.reader import read_sequence_file
 from streamkit.formats.splits import Split
 from streamkit.hadoop.conf import Conf
@@ -236,7 +236,7 @@ def test_deeply_nested_avro_data_is_refused_and_not_called_damaged():
 
 
 def test_a_helper_process_that_dies_is_an_error():
-    with pytest.raises(StreamkitError, match="ended with code 3"), HelperProcess(os._exit) as call:
+    with pytest.raises(StreamkitError, match="ended with code 3"), in_helper_process(os._exit) as call:
         list(call(3))
 
 

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamkit.columns.java_text import text_hashes
 from streamkit.columns.records import WHOLE_LINE, KeySplit, cut_lines
 from streamkit.columns.strings import Strings, as_bytes
 from streamkit.events import Listener
@@ -20,7 +21,7 @@ from streamkit.local.localize import localized
 from streamkit.local.resources import Resources, Settings
 from streamkit.local.step import run_step
 from streamkit.shuffle.order import KeyFieldOrder
-from streamkit.shuffle.partition import hash_partitioner
+from streamkit.shuffle.partition import assign
 from streamkit.shuffle.sort import sort_keys
 from tests import reference
 from tests.support import parts, write
@@ -105,7 +106,7 @@ def test_lines_are_cut_at_the_nth_separator(lines, separator, key_fields):
 @settings(max_examples=40)
 def test_the_hash_is_hadoops(keys, reducers):
     expected = [reference.partition_of(key, b"\t", (), reducers) for key in keys]
-    assert hash_partitioner(Strings.of(keys).spans, reducers).tolist() == expected
+    assert assign(text_hashes(Strings.of(keys).spans), reducers).tolist() == expected
 
 
 def run_job(properties, *flags, memory, workers):

@@ -177,10 +177,8 @@ def _report_histogram(values: Spans, groups: Ints) -> Results:
     means = np.add.reduceat(counts, firsts) / sizes
     squares = np.bincount(owners, (counts - np.repeat(means, sizes)) ** 2).take(owners.take(firsts))
     whole = (sizes, *(counts.take(firsts + place) for place in (0, sizes // 2, sizes - 1)))
-    first, *rest = [format_longs(each) for each in whole] + [
-        format_floats(means),
-        format_floats(np.sqrt(squares / sizes)),
-    ]
+    columns = [*map(format_longs, whole), format_floats(means), format_floats(np.sqrt(squares / sizes))]
+    first, *rest = columns
     return join(first, *(part for column in rest for part in (b"\t", column))).spans, owners.take(firsts)
 
 

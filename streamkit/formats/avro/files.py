@@ -15,7 +15,7 @@ from streamkit.columns.writables import TEXTS, Types
 from streamkit.errors import DataError, StreamkitError, UsageError
 from streamkit.formats.base import InputFormat, Reading, Records, corrupt, sync_mark
 from streamkit.formats.codecs.table import output_codec
-from streamkit.formats.helper_process import HelperProcess
+from streamkit.formats.helper_process import in_helper_process
 from streamkit.formats.signatures import AVRO_MAGIC, avro_skips
 from streamkit.formats.splits import Split, file_splits, find_in_file
 from streamkit.formats.text import text_lines
@@ -99,7 +99,7 @@ def _read(split: Split, reading: Reading) -> Iterator[Records]:
             printer = _BlockPrinter(header)
         _require_codec(header["meta"].get("avro.codec", b"null").decode(errors="replace"), split.file.path, DataError)
         position = find_in_file(file, header["sync"], max(split.start, header_size - _SYNC_SIZE), split.end)
-        with HelperProcess(printer) if split.length > _WORTH_A_PROCESS else nullcontext(printer) as print_blocks:
+        with in_helper_process(printer) if split.length > _WORTH_A_PROCESS else nullcontext(printer) as print_blocks:
             while position < min(split.end, split.file.size - _SYNC_SIZE):
                 with _as_damage(split, position):
                     blocks = _blocks(file, position + _SYNC_SIZE, split, reading.max_record)

@@ -8,7 +8,7 @@ import struct
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import cramjam
 
@@ -23,11 +23,9 @@ _CHUNK = 128 * KIB  # Hadoop cannot read a chunk that is larger than its 256 KiB
 _LARGEST_CHUNK = 64 * MIB
 
 
-class Framing:
-    def __init__(self, pack: Callable[[memoryview], Any], unpack: Callable[[bytes, int], Any]) -> None:
-        """`unpack` is given a chunk and the largest size that its content may have."""
-        self._pack = pack
-        self._unpack = unpack
+class Framing(NamedTuple):
+    pack: Callable[[memoryview], Any]
+    unpack: Callable[[bytes, int], Any]  # is given a chunk and the largest size that its content may have
 
     def decompress(self, file: BinaryIO) -> Iterator[bytes]:
         while head := file.read(4):
@@ -37,7 +35,7 @@ class Framing:
                 if size > _LARGEST_CHUNK or len(chunk := file.read(size)) < size:
                     raise ValueError(f"a chunk claims {size:,} bytes, which are not there")
                 try:
-                    content = bytes(self._unpack(chunk, min(left, _LARGEST_CHUNK, 255 * size)))
+                    content = bytes(self.unpack(chunk, min(left, _LARGEST_CHUNK, 255 * size)))
                 except cramjam.DecompressionError:
                     raise ValueError("a chunk is damaged") from None
                 left -= len(content)
@@ -47,7 +45,7 @@ class Framing:
         frames = []
         for start in range(0, len(data), _CHUNK):
             chunk = data[start : start + _CHUNK]
-            packed = bytes(self._pack(chunk))
+            packed = bytes(self.pack(chunk))
             frames.append(struct.pack(">ii", len(chunk), len(packed)) + packed)
         return b"".join(frames)
 

@@ -8,12 +8,10 @@ block    -1, sync mark, vint number of records, then key lengths, keys, value le
 import io
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
-from zlib_ng import zlib_ng
 
 from streamkit.columns import vints
 from streamkit.columns.records import Pairs
@@ -25,7 +23,7 @@ from streamkit.formats.signatures import SEQUENCE_MAGIC
 from streamkit.formats.splits import Split, file_splits, find_in_file
 from streamkit.hadoop import classes
 from streamkit.storage.files import InputFile
-from streamkit.units import KIB, MIB, format_size
+from streamkit.units import MIB, format_size
 
 ESCAPE = b"\xff\xff\xff\xff"  # the length of -1 that announces a sync mark
 SYNC_INTERVAL = 100 << 10
@@ -113,12 +111,6 @@ class _Reader:
                 plain, size = [], 0
 
     def _decompressed(self, codec: Codec, data: bytes) -> bytes:
-        if codec.window_bits:  # For a short value, setting up the codec's stream would cost more than inflating.
-            with suppress(zlib_ng.error):  # type: ignore[arg-type]
-                stream = zlib_ng.decompressobj(codec.window_bits)
-                short = stream.decompress(data, 4 * KIB)
-                if stream.eof and not stream.unused_data:
-                    return short
         content = bytearray()
         for chunk in codec.decompress(io.BytesIO(data)):
             content += chunk
