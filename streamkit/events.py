@@ -90,6 +90,7 @@ class StepResult:
     counters: Counters = field(default_factory=Counters)
     attempts: list[AttemptRecord] = field(default_factory=list)  # known only on this machine
     step: str = ""  # `name` without the round
+    is_in_portions: bool = False  # whether each reduce task had a portion of a partition
 
     @property
     def reducers(self) -> list[AttemptRecord]:

@@ -5,6 +5,8 @@ import sys
 
 from streamkit.units import MIB
 
+_CORES_PER_ARENA = 4  # Threads that share an arena wait for its lock, and each arena keeps its own idle memory.
+
 
 def tune_this_process() -> None:
     # numpy's BLAS starts a spinning thread for each core, and nothing here multiplies matrices.
@@ -26,4 +28,4 @@ def _tune_malloc() -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(trim_threshold, 64 * MIB)
         mallopt(mmap_threshold, 32 * MIB)
-        mallopt(arena_max, 1)
+        mallopt(arena_max, max((os.cpu_count() or 1) // _CORES_PER_ARENA, 1))

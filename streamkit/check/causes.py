@@ -22,6 +22,8 @@ def fault_of(trials: Trials, variation: Variation, shrunk: list[Line] | None) ->
         has_two_files = len({line.file for line in shrunk or ()}) > 1
         loses_rows = len(one.lines) != len(other.lines) or bool(other.failure)
         return "join-order" if has_two_files or loses_rows else "first-value", ""
+    if liberty == "per_key":
+        return "not-per-key", ""
     if liberty == "splits":
         return _splits(trials, varied, shrunk), ""
     return _reducers(trials, base, varied) if liberty == "reducers" else _combiner(trials), ""

@@ -15,6 +15,7 @@ LIBERTIES = {
     "splits": ("the splits", "one split, many small ones and an empty one"),
     "reducers": ("the number of reducers", "one reducer, several, and one that gets no input"),
     "combiner": ("the combiner", "the combiner run 0, 1 and 2 times, on different groupings"),
+    "per_key": ("which groups a reducer sees together", "a partition cut between groups, as `per_key` allows"),
 }
 _MOST_LINES = 8
 _COLUMN = 44
@@ -74,6 +75,11 @@ FAULTS = {
         "The partition uses more of the key than the reducer groups by, so a group is split among reducers.",
         'Partition by the grouping fields alone: partition = "-k1,1", or KeyFieldBasedPartitioner.',
     ),
+    "not-per-key": (
+        "The step declares `per_key`, but its reducer carries something from one group to the next, as a total, a "
+        "header or a sort of its own does.",
+        "Take `per_key` out, or print each group's result from that group alone.",
+    ),
     "combiner-keys": (
         "The combiner changes keys or their order, and Hadoop neither sorts nor partitions them again.",
         "Print the keys that were read, in their order, and change them in the mapper or the reducer.",
@@ -117,6 +123,7 @@ class Tried:
     lines: int | None  # how many the sample had; None if the input is not text and was used whole
     liberties: list[str]
     runs: int
+    suggestions: list[str]  # lines for job.toml that would let the step use all cores
 
 
 @dataclass
@@ -144,6 +151,9 @@ class Report:
         used = {liberty for tried in self.tried for liberty in tried.liberties}
         if self.sound:
             lines += [f"  {name}: {runs}" for name, (_, runs) in LIBERTIES.items() if name in used]
+            for tried in (tried for tried in self.tried if tried.suggestions):
+                lines.append(f"To let step {tried.step} use all cores, add to job.toml what held on this sample:")
+                lines += [f"  {line}" for line in tried.suggestions]
             lines.append(f"No difference found in {self.seconds:.1f} s. That holds for these runs, and is not a proof.")
         else:
             lines.append(f"{plural(len(self.findings), 'finding')} in {self.seconds:.1f} s.")

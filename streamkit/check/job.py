@@ -42,7 +42,7 @@ def check_command_line(arguments: Sequence[str], liberties: Collection[str], see
     job, report = StreamingJob.from_argv([*arguments, "-output", "unused"]), Report("streaming", seed)
     is_explicit = bool(read_flags(arguments)["numReduceTasks"]) or Conf.reducers in job.properties
     with _checking(report, job.conf, liberties) as checker:
-        checker.check("streaming", job, None, is_explicit and job.reducers == 1 and "reducers" not in liberties)
+        checker.check("streaming", job, is_explicit and job.reducers == 1 and "reducers" not in liberties)
     return report
 
 
@@ -80,7 +80,7 @@ class _CheckingBackend(LocalBackend):
 
     def run(self, name: str, job: StreamingJob, listener: Listener) -> StepResult:
         step = next(step for step in self.job.steps if step.name == name)
-        self._checker.check(name, job, self.job.folder, fixed_reducers(step) == 1)
+        self._checker.check(name, job, fixed_reducers(step) == 1, self.job.folder, step)
         if step is self.job.steps[-1]:
             return StepResult(name)
         with LocalStep(name, localized(job), self.resources, listener, self.job.folder) as local:

@@ -14,9 +14,11 @@ from pathlib import Path
 from streamkit.check.causes import fault_of
 from streamkit.check.findings import FAULTS, Finding, Report, Side, Tried
 from streamkit.check.sample import Line, save, shrink
-from streamkit.check.trial import Setup, TrialResult, Trials, Variation, variations
+from streamkit.check.trial import Setup, TrialResult, Trials, Variation, in_portions, variations
+from streamkit.hadoop.classes import is_script
 from streamkit.hadoop.paths import escape_glob
 from streamkit.hadoop.streaming import Shipped, StreamingJob
+from streamkit.job.model import Step
 from streamkit.local.localize import localized
 from streamkit.local.logs import Logs
 from streamkit.local.resources import Resources
@@ -34,8 +36,11 @@ class Checker:
     resources: Resources
     kept_logs: Logs  # whose folder outlives the run, and holds the inputs of findings
 
-    def check(self, name: str, job: StreamingJob, job_folder: Path | None, has_one_reducer: bool) -> None:
-        trials = Trials(localized(job), self.resources, job_folder, self.report.seed)
+    def check(
+        self, name: str, job: StreamingJob, has_one_reducer: bool, folder: Path | None = None, step: Step | None = None
+    ) -> None:
+        """`folder` and `step` are given for a step of a job folder."""
+        trials = Trials(localized(job), self.resources, folder, self.report.seed)
         lines, base, chosen = trials.sampled, Setup(), []
         # The other liberties are tried without the combiner if that works, so that its faults do not affect them.
         if trials.run(lines, base).failure and trials.job.combiner:
@@ -50,14 +55,27 @@ class Checker:
             for line in (shrunk or [])[: 5 if fault == "fails" else None]:
                 by_file.setdefault(line.file.partition("/")[2], []).append(os.fsdecode(line.text))
             cause, fix = (text.format(detail=detail) for text in FAULTS[fault])
-            one, other = map(_side, variation.labels, trials.run_all(shrunk, variation.one, variation.other))
+            results = trials.run_all(shrunk, variation.one, variation.other)
+            one, other = map(partial(_side, variation), variation.labels, results)
             command = ""
             with suppress(OSError):
                 command = self._reproducing_command(job, shrunk, variation.liberty)
             finding = Finding(name, variation.liberty, fault, cause, fix, by_file, one, other, command)
             self.report.findings.append(finding)
         names = list(dict.fromkeys(variation.liberty for variation in chosen))
-        self.report.tried.append(Tried(name, None if lines is None else len(lines), names, len(trials.results)))
+        size, suggested = None if lines is None else len(lines), []
+        if step and not faults and trials.run(lines, base).lines:
+            suggested = list(self._suggestions(step, trials, base, was_split="splits" in names))
+        self.report.tried.append(Tried(name, size, names, len(trials.results), suggested))
+
+    def _suggestions(self, step: Step, trials: Trials, base: Setup, was_split: bool) -> Iterator[str]:
+        """Yield the lines for job.toml that would let a sound step use all cores."""
+        if step.split is None and was_split and is_script(trials.job.mapper) and trials.job.mapper != "cat":
+            yield "split = true"
+        if step.per_key is None and "per_key" in self.liberties and (claims := list(in_portions(trials.job, base))):
+            trials.run_all(trials.sampled, *(claim.other for claim in claims))
+            if not any(_symptom(trials, claim, trials.sampled) for claim in claims):
+                yield "per_key = true"
 
     def _reproducing_command(self, job: StreamingJob, lines: list[Line] | None, liberty: str) -> str:
         """Return a command that shows a finding again. The scratch files that it needs are copied among the logs."""
@@ -110,12 +128,14 @@ def _shows(trials: Trials, variation: Variation, symptom: tuple[bool, bool], lin
 def _symptom(trials: Trials, variation: Variation, lines: list[Line] | None) -> tuple[bool, bool] | None:
     """Return whether each of the two runs failed, or None if they agree."""
     one, other = trials.run_all(lines, variation.one, variation.other)
-    return None if one.agrees_with(other) else (bool(one.failure), bool(other.failure))
+    agree = one.agrees_with(other) and (not variation.is_exact or one.lines == other.lines)
+    return None if agree else (bool(one.failure), bool(other.failure))
 
 
-def _side(label: str, outcome: TrialResult) -> Side:
+def _side(variation: Variation, label: str, outcome: TrialResult) -> Side:
     failed = None
     if failure := outcome.failure:
         last_words = [*failure.stderr.strip().splitlines()[-1:], *filter(None, [failure.advice])]
         failed = "\n".join([f"the {failure.role} {what_happened(failure)}", *last_words])
-    return Side(label, sorted(map(os.fsdecode, outcome.lines)), failed)
+    lines = list(map(os.fsdecode, outcome.lines))
+    return Side(label, lines if variation.is_exact else sorted(lines), failed)

@@ -25,6 +25,7 @@ from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import escape_glob
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.job.splitting import WHOLE_FILES
+from streamkit.local.reduce_phase import can_be_cut
 from streamkit.local.resources import Resources
 from streamkit.local.step import Liberties, LocalStep
 from streamkit.storage.files import InputFile
@@ -41,6 +42,7 @@ _STRICT = {
     "mapreduce.reduce.failures.maxpercent": "0",
     "mapreduce.task.timeout": "60000",
     Conf.compresses: "false",
+    Conf.per_key: "false",  # The set-up chooses the portions.
 }
 # Files are cut at these fractions. They are uneven, or a mean of means could be right by chance.
 SMALL_SPLITS = (0.13, 0.4, 0.72)
@@ -52,6 +54,7 @@ class Setup(NamedTuple):
     empty_split: bool = False
     reducers: int = 1  # unless the step is map-only
     spare_reducer: bool = False  # one more reducer, which gets no key
+    portions: int = 0  # about how many a partition is cut into, as `per_key` allows
     values: Literal["backwards", "forwards", "shuffled"] = "backwards"
     combiner_runs: int = 0
     hash_seed: int = 1
@@ -122,6 +125,7 @@ class Trials:
                 emission_order=None if setup.values == "backwards" else partial(self._emission_order, setup.values),
                 combiner_runs=setup.combiner_runs,
                 spare_reducers=setup.spare_reducer,
+                portions=setup.portions,
             )
             listener = WarningKeeper()
             try:
@@ -172,6 +176,16 @@ class Variation(NamedTuple):
     other: Setup
     labels: tuple[str, str]
 
+    @property
+    def is_exact(self) -> bool:
+        """Portions must give the same bytes. Hadoop's own liberties may change the order, and how sums round."""
+        return self.liberty == "per_key"
+
+
+def in_portions(job: StreamingJob, base: Setup) -> Iterator[Variation]:
+    for count in (2, 7) if can_be_cut(job) else ():
+        yield Variation("per_key", base, base._replace(portions=count), ("one reducer", "in portions"))
+
 
 def variations(job: StreamingJob, base: Setup, has_one_reducer: bool) -> Iterator[Variation]:
     """Yield the pairs of set-ups to compare. Each pair differs in one thing, so that a difference has one cause."""
@@ -189,6 +203,8 @@ def variations(job: StreamingJob, base: Setup, has_one_reducer: bool) -> Iterato
         for count in (2, 5):
             yield Variation("reducers", base, base._replace(reducers=count), ("1 reducer", f"{count} reducers"))
         yield Variation("reducers", base, base._replace(spare_reducer=True), ("1 reducer", "and an idle one"))
+    if job.conf.per_key:
+        yield from in_portions(job, base)
     if job.combiner:
         for runs, cuts in ((1, ()), *((1, cuts) for cuts in GROUPINGS), (2, SMALL_SPLITS)):
             without = Setup(cuts)

@@ -84,6 +84,7 @@ def new(name: Path) -> None:
 )
 @click.option("--memory", metavar="SIZE", help="The sort's budget, such as 2G.  [default: a quarter of all]")
 @click.option("--scratch", metavar="FOLDER", help="Where to work.  [default: $TMPDIR]")
+@click.option("--python", metavar="COMMAND", help="The interpreter for Python scripts, such as pypy3.")
 @overwrite_option
 @resume_option
 @click.option("--report", type=PATH, metavar="FILE", help="Write an HTML page about the run.")
@@ -110,7 +111,7 @@ def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[
 
     loaded = load_job(job)
     output = None if output == "-" else output
-    options = Options(given["reducers"], properties, given["overwrite"], given["resume"])
+    options = Options(given["reducers"], properties, given["overwrite"], given["resume"], given["python"])
     if output is None and (options.resume or options.overwrite):
         raise click.UsageError("--resume and --overwrite need -o.")
     settings = ("workers", "memory", "scratch", "report", "bisect")

@@ -24,7 +24,7 @@ class RecordTooLong(DataError):
         )
 
 
-def reader_of(chunks: Iterator[bytes]) -> ReadInto:
+def reader_of(chunks: Iterator[bytes | memoryview]) -> ReadInto:
     """Return a `readinto` function that reads the chunks as one stream."""
     rest = memoryview(b"")
 

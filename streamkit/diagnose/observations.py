@@ -59,6 +59,11 @@ OBSERVATIONS = {
         "of {task}."
     ),
     "idle cores": Advice("Only {maps} of {cores} cores had a map to run: -D mapreduce.job.maps={cores} would use all."),
+    "lone reducer": Advice(
+        "One reducer of step {step} ran alone for {seconds} s. If it treats each group alone, `per_key = true` in "
+        "job.toml lets it use all cores (`streamkit check` verifies it). If not, `per_key = false` ends this advice.",
+        "lone reducer",
+    ),
     "unsplittable": Advice(
         "{path} cannot be split, so only one core maps it: unpack it, or cut it into several.", "one core"
     ),

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from streamkit.columns.delimiters import KeyFields
-from streamkit.columns.records import KEY_ONLY, WHOLE_LINE, KeySplit
+from streamkit.columns.records import KEY_ONLY, WHOLE_LINE, Batch, KeySplit
 from streamkit.columns.strings import Bytes, Ints, Spans, Strings, join
 from streamkit.columns.writables import LONG, NULL, TEXT, WRITABLES, Types, Writable
-from streamkit.errors import UsageError
+from streamkit.errors import DataError, UsageError
 from streamkit.events import Observe
 from streamkit.formats.base import InputFormat, OutputFormat, Reading, Records, input_format, output_format
 from streamkit.formats.text import is_plain, value_lines
@@ -39,6 +39,15 @@ class Plan(NamedTuple):
     # Hadoop may take these two liberties, and `check` does.
     combiner_runs: int = 1
     emission_order: Callable[[int], Ints] | None = None  # of that many records or maps
+
+    def require_map_types(self, batch: Batch, role: str) -> None:
+        (key, value), declared = batch.types, self.map_types
+        if batch.types != declared:
+            raise DataError(
+                f"The {role} gives {key} and {value}, where Hadoop expects {declared.key} and {declared.value}: add "
+                f"-D mapreduce.map.output.key.class={key.name} -D mapreduce.map.output.value.class={value.name}, "
+                "or use -mapper cat."
+            )
 
 
 def make_plan(job: StreamingJob, max_record: int, observe: Observe) -> Plan:

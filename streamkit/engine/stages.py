@@ -15,7 +15,7 @@ from streamkit.hadoop.counters import Counters, Key
 from streamkit.process.attempt import Attempt
 from streamkit.process.cache import Program
 from streamkit.process.launcher import Launcher
-from streamkit.process.script import Launch
+from streamkit.process.starter import Launch
 from streamkit.shuffle.budget import Budget
 from streamkit.shuffle.runs import Pieces
 

@@ -5,28 +5,24 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
 
-import numpy as np
-
-from streamkit.columns.java_text import Hashes, text_hashes
 from streamkit.columns.records import Batch
-from streamkit.columns.writables import NULL
+from streamkit.engine.combining import Combining
 from streamkit.engine.plan import Plan, grouping_keys
 from streamkit.engine.stages import MapStage, ReduceStage, counted
-from streamkit.errors import DataError
 from streamkit.hadoop import classes
 from streamkit.hadoop import counters as names
-from streamkit.hadoop.classes import is_script
 from streamkit.process.attempt import Attempt
 from streamkit.process.launcher import Launcher
-from streamkit.process.script import Launch
 from streamkit.shuffle.budget import Budget
-from streamkit.shuffle.collect import Partition, RunAsPrinted, Shuffled, Spill, concatenate, spill
+from streamkit.shuffle.collect import Partition, Shuffled, Spill, concatenate, spill
 from streamkit.shuffle.merge import Merger
 from streamkit.shuffle.pipeline import BlockMap
 from streamkit.shuffle.runs import Pieces
 from streamkit.shuffle.statistics import HotKeys, serialized_size
+
+T = TypeVar("T")
 
 
 class PartWriter(NamedTuple):
@@ -47,7 +43,6 @@ class PartWriter(NamedTuple):
 
 
 _PART_END_BYTES = 6  # Hadoop closes each partition of a map's output with a marker and a checksum.
-_MAPS_CHECKED = 2  # Two maps are enough to show a combiner that changes keys.
 
 
 class MapOutput(NamedTuple):
@@ -66,10 +61,10 @@ def partitions_of(outputs: list[MapOutput]) -> Callable[[int], Partition]:
 
 
 class MapTask:
-    def __init__(self, plan: Plan, launcher: Launcher, budget: Budget, parts: PartWriter) -> None:
+    def __init__(self, plan: Plan, launcher: Launcher, budget: Budget, parts: PartWriter, maps: int) -> None:
         self._plan, self._launcher, self._budget, self._parts = plan, launcher, budget, parts
         self._mapper = MapStage(plan, launcher, budget)
-        self._combiner = ReduceStage("combiner", plan, launcher, budget) if plan.job.combiner else None
+        self._combiner = Combining(plan, launcher, budget, maps) if plan.job.combiner else None
         self._separator = plan.combine_separator if plan.job.combiner else plan.reduce_separator
 
     def run(self, attempt: Attempt) -> MapOutput:
@@ -80,26 +75,16 @@ class MapTask:
                 if not reducers:
                     self._parts.write(attempt, batches)
                     return MapOutput([], {})
-                batches = (self._measured(attempt, self._as_declared(batch, "mapper")) for batch in batches)
-                spills = [self._spill(attempt, batch) for batch in batches]
+                spills = [self._spill(attempt, self._measured(attempt, batch)) for batch in batches]
             attempt.counters.add(names.MATERIALIZED_BYTES, _PART_END_BYTES * reducers)
             if not combiner:
                 return MapOutput(spills, {})
             attempt.counters.add(names.COMBINE_INPUT_RECORDS, attempt.counters[names.MAP_OUTPUT_RECORDS])
             shuffled = Shuffled(spills)
-            return MapOutput([], {n: self._combined(launch, combiner, shuffled[n]) for n in shuffled.non_empty()})
-
-    def _as_declared(self, batch: Batch, role: str) -> Batch:
-        (key, value), declared = batch.types, self._plan.map_types
-        if batch.types != declared:
-            raise DataError(
-                f"The {role} gives {key} and {value}, where Hadoop expects {declared.key} and {declared.value}: add "
-                f"-D mapreduce.map.output.key.class={key.name} -D mapreduce.map.output.value.class={value.name}, "
-                "or use -mapper cat."
-            )
-        return batch
+            return MapOutput([], combiner.run(launch, {number: shuffled[number] for number in shuffled.non_empty()}))
 
     def _measured(self, attempt: Attempt, batch: Batch) -> Batch:
+        self._plan.require_map_types(batch, "mapper")
         size, framing = serialized_size(batch)
         attempt.counters.add(names.MAP_OUTPUT_BYTES, size)
         attempt.counters.add(names.MATERIALIZED_BYTES, 0 if self._combiner else size + framing)
@@ -112,64 +97,28 @@ class MapTask:
         attempt.counters.add(names.SPILLED_RECORDS, batch.size if spilled.stored.path else 0)
         return spilled
 
-    def _combined(self, launch: Launch, combiner: ReduceStage, partition: Partition) -> Partition:
-        for _ in range(1, self._plan.combiner_runs):
-            partition = self._combine(launch, combiner, partition, self._separator)
-        final_separator = self._plan.reduce_separator
-        return self._combine(launch, combiner, partition, final_separator) if partition.records else partition
-
-    def _combine(self, launch: Launch, combiner: ReduceStage, partition: Partition, separator: bytes) -> Partition:
-        plan, counters = self._plan, launch.attempt.counters
-        is_watched = is_script(plan.job.combiner) and launch.attempt.task.number < _MAPS_CHECKED
-        checks_keys = is_watched and plan.map_types.value is not NULL  # Keys that are whole lines change by nature.
-        read_keys: list[Hashes] = []
-        printed_keys: list[Hashes] = []
-
-        def merged(_: Attempt) -> Iterator[Pieces]:
-            for pieces, _groups in self._budget.merger(self._budget.slots).merge(partition.runs):
-                if checks_keys:
-                    read_keys.append(text_hashes(pieces.keys))
-                yield pieces
-
-        run = RunAsPrinted(plan.sorting, self._budget.store)
-        with combiner.run(launch, merged) as printed:
-            for batch in counted(printed, counters, names.COMBINE_OUTPUT_RECORDS):
-                self._as_declared(batch, "combiner")
-                counters.add(names.MATERIALIZED_BYTES, sum(serialized_size(batch)))
-                run.add(batch.laid_out(separator))
-                if checks_keys and not printed_keys:
-                    printed_keys.append(text_hashes(batch.keys.pick(slice(10_000))))
-        if printed_keys and not _all_among(printed_keys[0], np.concatenate(read_keys)):
-            plan.observe("combiner changes keys")
-        if not run.in_order:
-            plan.observe("combiner reorders keys")
-        return run.finish()
-
-
-def _all_among(hashes: Hashes, others: Hashes) -> bool:
-    others.sort()
-    return bool((others.take(others.searchsorted(hashes), mode="clip") == hashes).all())
-
 
 class ReduceTask:
-    def __init__(self, plan: Plan, launcher: Launcher, budget: Budget, parts: PartWriter) -> None:
-        self._plan, self._launcher, self._parts = plan, launcher, parts
+    def __init__(self, plan: Plan, launcher: Launcher, budget: Budget) -> None:
+        self._plan, self._launcher = plan, launcher
         self._reducer = ReduceStage("reducer", plan, launcher, budget) if plan.job.reducer else None
 
-    def run(self, attempt: Attempt, partition: Partition, merger: Merger) -> None:
+    def run(
+        self, attempt: Attempt, partition: Partition, merger: Merger, write: Callable[[Attempt, Iterator[Batch]], T]
+    ) -> T:
         plan, counters = self._plan, attempt.counters
         counters.add(names.REDUCE_INPUT_RECORDS, partition.records)
         merged = partial(self._merged, partition, merger)
         if not self._reducer:
             counters.add(names.REDUCE_OUTPUT_RECORDS, partition.records)
-            batches = (pieces.batch(plan.reduce_separator, plan.map_types) for pieces in merged(attempt))
-            return self._parts.write(attempt, batches)
+            return write(attempt, (pieces.batch(plan.reduce_separator, plan.map_types) for pieces in merged(attempt)))
         with self._launcher.launch(attempt) as launch, self._reducer.run(launch, merged) as printed:
             # Hadoop runs a script that has no input, but drops its output and its counters.
             kept = (batch for batch in printed if partition.records)
-            self._parts.write(attempt, counted(kept, counters, names.REDUCE_OUTPUT_RECORDS))
+            written = write(attempt, counted(kept, counters, names.REDUCE_OUTPUT_RECORDS))
         if not partition.records:
             counters.drop_those_of_scripts()
+        return written
 
     def _merged(self, partition: Partition, merger: Merger, attempt: Attempt) -> Iterator[Pieces]:
         last_key, hot_keys = None, HotKeys()

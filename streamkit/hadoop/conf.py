@@ -128,8 +128,10 @@ class Conf(Configuration):
     logs = Property("streamkit.logs", "")
     max_record = Property("streamkit.max.record", "256M")
     overwrite = Property("streamkit.overwrite", False)
+    warm = Property("streamkit.warm", "true")
     bisect = Property("streamkit.bisect", True)
     report = Property("streamkit.report", "")
+    per_key = Property("streamkit.per.key", False)
     group = Property("streamkit.group", "")
 
     def stream(self, phase: str, direction: str) -> Stream:

@@ -18,7 +18,7 @@ _ROLES = ("mapper", "combiner", "reducer")
 _JOB_KEYS = ("version", "description", "files", "env", "conf", "step")
 _STEP_KEYS = (
     *("name", *_ROLES, "inputs", "side", "reducers", "partition", "sort", "env", "conf"),
-    *("require", "rounds", "until", "feedback", "carry", "total_order", "split", *FORMAT_KEYS),
+    *("require", "rounds", "until", "feedback", "carry", "total_order", "split", "per_key", *FORMAT_KEYS),
 )
 
 
@@ -116,7 +116,9 @@ def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_a
     written = [other.formats.output for other in earlier if other.name in step.inputs]
     step.formats, of_formats = read_formats(table, "text" if JOB_INPUT in step.inputs else max(written, default="text"))
     step.properties = of_formats | step.properties
-    step.split = table.get("split", bool)
+    step.split, step.per_key = table.get("split", bool), table.get("per_key", bool)
+    if step.per_key and not reducer:
+        raise table.error("`per_key` says how a reducer behaves, and this step has none.")
     if step.split is False and step.formats.input == "n_lines":
         raise table.error("`split = false` gives one map for each file, which n_lines input does not.")
     step.total_order = bool(table.get("total_order", bool))

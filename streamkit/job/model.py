@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ class Step:
     ordering: Ordering | None = None
     total_order: bool = False
     split: bool | None = None  # whether a file may be cut into several maps; None if the job does not say
+    per_key: bool | None = None  # whether the reducer treats each group alone
     formats: Formats = field(default_factory=Formats)
     side: dict[str, str] = field(default_factory=dict)  # name in the task's folder -> earlier step
     properties: dict[str, str] = field(default_factory=dict)
@@ -97,6 +99,11 @@ class Job:
         return [
             step for step in self.steps if step.name in reader.inputs or (reads_itself and step.name == reader.name)
         ]
+
+    @property
+    def most_steps_at_once(self) -> int:
+        """An upper bound: a step that needs the one before it cannot run beside it."""
+        return 1 + sum(earlier.name not in later.needs for earlier, later in pairwise(self.steps))
 
     @property
     def name(self) -> str:

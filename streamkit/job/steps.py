@@ -42,6 +42,8 @@ def step_properties(job: Job, step: Step, options: Options, carried: Mapping[str
     generated = {Conf.name: name} | _record_properties(step, reducers_of(job, step, options))
     if step.formats.input == "sequence" and any(writes_keys_only(job, each, options) for each in job.writers_for(step)):
         generated["stream.map.input"] = "keyonlytext"  # Hadoop would add a tab and "(null)" to each line.
+    if step.per_key is not None and not options.on_cluster:
+        generated[Conf.per_key] = str(step.per_key).lower()
     properties = options.defaults | generated | _renamed(step.properties) | _renamed(options.properties) | dict(carried)
     return {name: value for name, value in properties.items() if name not in (Conf.reducers, Conf.overwrite)}
 

@@ -46,7 +46,7 @@ def run_job(
 ) -> Summary:
     """Run a job folder. `output` is a folder to make, or else a function that takes the result's bytes."""
     conf = job_wide_conf(job, options)
-    with Resources(Settings.read(conf)) as resources:
+    with Resources(Settings.read(conf), job.most_steps_at_once) as resources:
         scratch, backend = resources.scratch, LocalBackend(job, conf, resources)
         patterns, files = readable_inputs(inputs, conf, scratch.path)
         refuse_report_over(conf, [*(file.path for file in files), *map(str, shipped_paths(job, job.files))])

@@ -21,7 +21,7 @@ from streamkit.local.step import LocalStep
 from streamkit.process.attempt import AttemptFailed, Killed
 from streamkit.process.cache import Cache, Program
 from streamkit.process.launcher import Evidence
-from streamkit.process.script import Launch
+from streamkit.process.starter import Launch
 from streamkit.reaper import remove_tree
 from streamkit.units import GIB, MIB
 

@@ -17,6 +17,7 @@ from streamkit.hadoop.conf import PROPERTIES, Conf
 from streamkit.local.logs import Logs
 from streamkit.local.scheduler import Workers
 from streamkit.process.scratch import Scratch
+from streamkit.process.starter import Starter
 from streamkit.shuffle.budget import Budget
 from streamkit.units import MIB, format_size, parse_size
 
@@ -37,6 +38,7 @@ class Settings(NamedTuple):
     scratch: str | None  # the folder to work in; None is the system's
     max_record: int
     logs: str | None = None  # the folder for stderr and replays; None is in the user's cache
+    warm: str = "true"
 
     @classmethod
     def read(cls, conf: Conf) -> "Settings":
@@ -49,11 +51,15 @@ class Settings(NamedTuple):
         max_record = parse_size(conf.max_record, Conf.max_record)
         if not 0 < max_record <= _LARGEST_RECORD:
             raise UsageError(f"streamkit.max.record must be from 1 byte to {format_size(_LARGEST_RECORD)}.")
+        if conf.warm.lower() not in ("true", "false", "always"):
+            raise UsageError(f"streamkit.warm must be true, false or always, not {conf.warm!r}.")
         workers = conf.workers if Conf.workers in conf else min(usable_cores(), max(memory // _MEMORY_PER_WORKER, 1))
         if workers < 1:
             raise UsageError(f"The number of workers must be at least 1, not {workers}.")
         slots = min(workers if Conf.workers in conf else workers * 3 // 2, _most_slots(memory))
-        return cls(memory, min(workers, slots), slots, conf.scratch or None, max_record, conf.logs or None)
+        return cls(
+            memory, min(workers, slots), slots, conf.scratch or None, max_record, conf.logs or None, conf.warm.lower()
+        )
 
 
 def refuse_report_over(conf: Conf, paths: Iterable[str]) -> None:
@@ -116,10 +122,11 @@ def _numbers(*paths: Path) -> list[int]:
 
 
 class Resources:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, steps_at_once: int = 1) -> None:
         self.settings = settings
         self.scratch = Scratch(settings.scratch)
-        self.budget = Budget(settings.memory, settings.workers, settings.slots, self.scratch.path)
+        self.budget = Budget(settings.memory, settings.workers, settings.slots, self.scratch.path, steps_at_once)
+        self.starter = Starter(self.scratch, settings.warm)
         self.logs = Logs(settings.logs)
         self.workers = Workers(settings.workers, settings.slots)
         self._started_ms = time.time_ns() // 1_000_000
@@ -135,6 +142,7 @@ class Resources:
                 with suppress(ValueError):
                     cleanup.callback(signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, signal.SIG_DFL))
             cleanup.callback(self.scratch.close)
+            cleanup.callback(self.starter.close)
             cleanup.callback(self.budget.close)
             self.scratch.open()
             self._cleanup = cleanup.pop_all()

@@ -68,7 +68,7 @@ class Scheduler(Generic[T]):
     policy: Policy
     workers: Workers
     work: Callable[[Attempt], T]
-    # Is told how each attempt ended. One attempt at each task wins.
+    # Is told how each attempt ended, on the attempt's own thread. One attempt at each task wins.
     ended: Callable[[Attempt, Outcome, Failure | None], None] = lambda attempt, outcome, failure: None
     survived: Callable[[Failure], None] = lambda failure: None  # is told of the failures that do not end the job
 
@@ -79,6 +79,7 @@ class Scheduler(Generic[T]):
         self._launched: Counter[int] = Counter()
         self._failures: Counter[int] = Counter()
         self._speculated: set[int] = set()
+        self._won: set[int] = set()  # A task's result is kept only once its winner has been committed.
         self._durations: list[float] = []  # of the finished tasks, in order
         self._results: dict[int, T] = {}
         self._finished_bytes = 0
@@ -127,9 +128,10 @@ class Scheduler(Generic[T]):
         with self._changed:
             self._error = self._error or error
             self._give_up_at = min(self._give_up_at, time.monotonic() + _GRACE)
-            for attempt in self._running:
-                attempt.stop(Killed())
+            running = list(self._running)
             self._changed.notify_all()
+        for attempt in running:
+            attempt.stop(Killed())
 
     def _serve(self) -> None:
         try:
@@ -169,7 +171,7 @@ class Scheduler(Generic[T]):
 
     def _attempt(self, task: Task, worker: int) -> None:
         with self._changed:
-            if self._error or task.number in self._results:
+            if self._error or task.number in self._won:
                 return
             name = f"{self.job_id.replace('job', 'attempt')}_{task.kind[0]}_{task.number:06d}"
             attempt = Attempt(f"{name}_{self._launched[task.number]}", task, worker)
@@ -185,44 +187,55 @@ class Scheduler(Generic[T]):
             role = "mapper" if task.kind == "map" else "reducer"
             self._settle_failure(attempt, Failure("other", role, "task", detail=str(error).rstrip(".")))
         except Killed:
-            with self._changed:
-                self._end(attempt, "killed")
+            self._settle_killed(attempt)
         else:
             self._settle_success(attempt, result)
 
-    def _end(self, attempt: Attempt, outcome: Outcome, failure: Failure | None = None) -> None:
-        self._running.remove(attempt)
-        self.ended(attempt, outcome, failure)
+    # Commits, diagnosis and kills are slow, so they happen outside the lock.
+
+    def _settle_killed(self, attempt: Attempt) -> None:
+        self.ended(attempt, "killed", None)
+        with self._changed:
+            self._running.remove(attempt)
 
     def _settle_success(self, attempt: Attempt, result: T) -> None:
         task = attempt.task
         with self._changed:
-            if task.number in self._results or task in self.given_up:
-                return self._end(attempt, "killed")
-            self._end(attempt, "won")
+            is_late = task.number in self._won or task in self.given_up
+            self._won.add(task.number)
+        if is_late:
+            return self._settle_killed(attempt)
+        self.ended(attempt, "won", None)
+        with self._changed:
+            self._running.remove(attempt)
             self._results[task.number] = result
             self._finished_bytes += task.size
             insort(self._durations, time.monotonic() - attempt.started)
-            for rival in self._rivals(task):
-                rival.stop(Killed())
-            self._changed.notify_all()
+            rivals = self._rivals(task)
+            if self.policy.speculate or len(self._results) + len(self.given_up) == len(self.tasks):
+                self._changed.notify_all()
+        for rival in rivals:
+            rival.stop(Killed())
 
     def _settle_failure(self, attempt: Attempt, failure: Failure) -> None:
         task = attempt.task
+        self.ended(attempt, "failed", failure)
         with self._changed:
-            self._end(attempt, "failed", failure)
+            self._running.remove(attempt)
             self._failures[task.number] += 1
-            if task.number in self._results or self._rivals(task):
+            if task.number in self._won or self._rivals(task):
                 return
             if self._failures[task.number] < self.policy.attempts:
                 self._waiting.appendleft(task)
             else:
                 self.given_up.append(task)
                 if 100 * len(self.given_up) > self.policy.tolerated_percent * len(self.tasks):
-                    self._abort(JobFailed(failure, self._failures[task.number]))
+                    self._error = self._error or JobFailed(failure, self._failures[task.number])
             if not self._error:
                 self.survived(failure)
             self._changed.notify_all()
+        if self._error:
+            self._abort(self._error)
 
     def _rivals(self, task: Task) -> list[Attempt]:
         return [attempt for attempt in self._running if attempt.task is task]

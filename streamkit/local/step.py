@@ -1,6 +1,7 @@
 """One Hadoop Streaming job on this machine, from its input patterns to its output folder."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
@@ -12,13 +13,14 @@ from streamkit.diagnose.failures import diagnose
 from streamkit.diagnose.observations import observer
 from streamkit.diagnose.pitfalls import inspect_contents, inspect_sizes, warn_of_job
 from streamkit.engine.plan import make_plan
-from streamkit.engine.tasks import MapOutput, MapTask, PartWriter, ReduceTask, partitions_of
+from streamkit.engine.tasks import MapTask, PartWriter
 from streamkit.events import Failure, JobFailed, Kind, Listener, Outcome, Phase, StepResult
 from streamkit.formats.codecs.table import is_splittable
 from streamkit.formats.splits import Split, in_map_order
 from streamkit.hadoop import counters as names
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.streaming import StreamingJob
+from streamkit.local.reduce_phase import ReducePhase
 from streamkit.local.resources import Resources, refuse_report_over
 from streamkit.local.scheduler import Policy, Scheduler
 from streamkit.process.attempt import Attempt, Task
@@ -31,12 +33,10 @@ from streamkit.reaper import remove_tree
 from streamkit.storage.destination import Destination, Staging, needed_here
 from streamkit.storage.files import InputFile
 from streamkit.storage.local import LocalFiles, list_inputs
-from streamkit.units import MIB
 
 T = TypeVar("T")
 
 _IDLE_SECONDS = 10
-_WORTH_RELEASING = 16 * MIB
 
 
 class Liberties(NamedTuple):
@@ -47,6 +47,7 @@ class Liberties(NamedTuple):
     emission_order: Callable[[int], Ints] | None = None  # of that many records or maps; the shuffle reverses it
     combiner_runs: int = 1
     spare_reducers: int = 0  # how many of the job's reducers get no key
+    portions: int = 0  # about how many to cut a partition into, as `per_key` may
 
 
 def run_step(
@@ -77,8 +78,9 @@ class LocalStep:
     ) -> None:
         self.job, self.resources, self.listener, self.job_folder = job, resources, listener, job_folder
         self.id = resources.next_job_id()
-        self._result, self._started = StepResult(name), time.monotonic()
-        self._liberties = liberties = liberties or Liberties()
+        self._counting = threading.Lock()
+        self.result, self._started = StepResult(name), time.monotonic()
+        self.liberties = liberties = liberties or Liberties()
         plan = make_plan(job, resources.settings.max_record, observer(listener, refuses_loss=bool(job_folder)))
         self.plan = plan._replace(
             sorting=plan.sorting._replace(partitions=job.reducers - liberties.spare_reducers),
@@ -93,7 +95,7 @@ class LocalStep:
             LocalFiles(conf), os.path.abspath(job.output), conf.overwrite, needed_here(shipped), files
         )
         refuse_report_over(conf, [file.path for file in files] + shipped)
-        choose_splits = self._liberties.splits or (lambda files: in_map_order(self.plan.input.splits(files, conf)))
+        choose_splits = self.liberties.splits or (lambda files: in_map_order(self.plan.input.splits(files, conf)))
         self.splits = choose_splits(files)
         warn_of_job(job, self.listener)
         warn = observer(self.listener, refuses_loss=False)  # A job folder's own input has been judged already.
@@ -105,8 +107,8 @@ class LocalStep:
             self.launcher = Launcher(
                 conf,
                 Cache(job, scratch.path / self.id, self.job_folder, warn),
-                Environment(job, self.id, len(self.splits), self._liberties.environment or os.environ),
-                scratch,
+                Environment(job, self.id, len(self.splits), self.liberties.environment or os.environ),
+                self.resources.starter,
                 self.staging.attempt_folder,
                 pipe_size(settings.slots),
                 settings.max_record,
@@ -120,44 +122,32 @@ class LocalStep:
         self._cleanup.close()
 
     def run(self) -> StepResult:
-        job, budget, counters, cache = self.job, self.resources.budget, self._result.counters, self.launcher.cache
+        job, budget, counters, cache = self.job, self.resources.budget, self.result.counters, self.launcher.cache
         parts = PartWriter(
             self.plan, self.staging.create, budget.block_map(job.reducers or self.resources.workers.count)
         )
-        map_task, reduce_task = (
-            MapTask(self.plan, self.launcher, budget, parts),
-            ReduceTask(self.plan, self.launcher, budget, parts),
-        )
+        map_task = MapTask(self.plan, self.launcher, budget, parts, len(self.splits))
+        reduce_phase = ReducePhase(self, parts) if job.reducers else None  # A wrong reducer is refused before any map.
         for link in cache.fill(os.getcwd()) if cache.in_place else ():
             self.resources.scratch.note("link", link)
-        self.listener.step_started(self._result)
+        self.listener.step_started(self.result)
         of_maps = (*names.MAP_COUNTERS, names.BYTES_READ) if self.splits else ()
         for key in (*of_maps, names.BYTES_WRITTEN, *(names.SHUFFLE_COUNTERS if job.reducers else ())):
             counters.add(key, 0)  # Hadoop prints these even if they stay 0.
 
-        outputs = self._run_phase(
+        outputs = self.run_phase(
             "map", [Task("map", n, split.size, split) for n, split in enumerate(self.splits)], map_task.run
         )
         self._mention_idle_cores()
-        if job.reducers:
-            self._reduce([outputs[number] for number in sorted(outputs)], reduce_task)
+        if reduce_phase:
+            reduce_phase.run([outputs[number] for number in sorted(outputs)])
             counters.add(names.SHUFFLE_BYTES, counters[names.MATERIALIZED_BYTES])
         self.staging.publish(job.conf.marks_success)
-        self._result.seconds = time.monotonic() - self._started
-        return self._result
+        self.result.seconds = time.monotonic() - self._started
+        return self.result
 
-    def _reduce(self, outputs: list[MapOutput], task: ReduceTask) -> None:
-        budget, reducers = self.resources.budget, self.job.reducers
-        if budget.store.bytes_stored > _WORTH_RELEASING:
-            budget.release_unused()
-        if self.plan.emission_order:
-            outputs = [outputs[number] for number in self.plan.emission_order(len(outputs))]
-        partition, merger = partitions_of(outputs), budget.merger(self.resources.workers.at_once(reducers))
-        reduces = [Task("reduce", number, partition(number).size) for number in range(reducers)]
-        self._run_phase("reduce", reduces, lambda attempt: task.run(attempt, partition(attempt.task.number), merger))
-
-    def _run_phase(self, kind: Kind, tasks: list[Task], work: Callable[[Attempt], T]) -> dict[int, T]:
-        policy, name = Policy.read(self.job.conf, kind), self._result.name
+    def run_phase(self, kind: Kind, tasks: list[Task], work: Callable[[Attempt], T]) -> dict[int, T]:
+        policy, name = Policy.read(self.job.conf, kind), self.result.name
         scheduler = Scheduler(
             self.id, tasks, policy, self.resources.workers, work, self._ended, self.listener.attempt_failed
         )
@@ -171,21 +161,30 @@ class LocalStep:
             self.plan.observe("tolerated failures", failed=len(lost), tasks=len(tasks), phase=kind, task=lost[0])
         return results
 
+    def run_own_work(self, tasks: list[Task], work: Callable[[Attempt], T]) -> dict[int, T]:
+        """Run work that has no script on the workers. It is not shown as attempts, and not retried."""
+        policy = Policy(attempts=1, tolerated_percent=0, timeout=0, speculate=False)
+        return Scheduler(self.id, tasks, policy, self.resources.workers, work).run()
+
+    def commit(self, attempt: Attempt) -> None:
+        self.staging.accept(attempt.id)
+        with self._counting:
+            self.result.counters.add_all(attempt.counters)
+            refuse_too_many_counters(self.result.counters, self.job.conf)
+
     def _ended(self, attempt: Attempt, outcome: Outcome, failure: Failure | None) -> None:
-        kind, counters = attempt.task.kind, self._result.counters
-        counters.add((names.JOB, f"Launched {kind} tasks"), 1)
+        with self._counting:
+            for what in ["Launched"] if outcome == "won" else ["Launched", outcome.capitalize()]:
+                self.result.counters.add((names.JOB, f"{what} {attempt.task.kind} tasks"), 1)
         if outcome == "won":
-            self.staging.accept(attempt.id)
-            counters.add_all(attempt.counters)
-            refuse_too_many_counters(counters, self.job.conf)
+            self.commit(attempt)
         else:
             self.staging.discard(attempt.id)
-            counters.add((names.JOB, f"{outcome.capitalize()} {kind} tasks"), 1)
         self.resources.logs.finish(attempt)
-        self._result.attempts.append(attempt.record(outcome, failure))
+        self.result.attempts.append(attempt.record(outcome, failure))
         if failure:
             failure.attempt, failure.source, failure.log = attempt.id, str(attempt.task), attempt.log
-            failure.step = self._result.name if self.job_folder else ""
+            failure.step = self.result.name if self.job_folder else ""
             failure.stderr = attempt.stderr_tail.decode(errors="replace")
             failure.advice = diagnose(failure, self.job.files, self.job_folder)
 

@@ -19,9 +19,14 @@ class Task(NamedTuple):
     number: int
     size: int  # bytes of input
     split: Split | None = None
+    portion_of: int | None = None  # the partition, if the task reduces only a portion of it
+
+    @property
+    def partition(self) -> int:
+        return self.number if self.portion_of is None else self.portion_of
 
     def __str__(self) -> str:
-        return str(self.split) if self.split else f"partition {self.number}"
+        return str(self.split) if self.split else f"partition {self.partition}"
 
 
 class AttemptFailed(Exception):
@@ -63,7 +68,7 @@ class Attempt:
         return Attempt(self.id, self.task, self.worker)
 
     def record(self, outcome: Outcome, failure: Failure | None) -> AttemptRecord:
-        kind, number, size, _ = self.task
+        kind, number, size, *_ = self.task
         times = self.started, time.monotonic()
         return AttemptRecord(
             self.id, kind, number, self.worker, *times, outcome, size, self.counters, self.hot_keys, self.log, failure

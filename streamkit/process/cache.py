@@ -5,7 +5,7 @@ import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from streamkit.errors import UsageError
 from streamkit.events import Observe
@@ -13,6 +13,9 @@ from streamkit.hadoop.flags import split_command
 from streamkit.hadoop.streaming import Shipped, StreamingJob
 from streamkit.job.shipping import SNAPSHOT_FOLDER
 from streamkit.units import MIB
+
+if TYPE_CHECKING:
+    from streamkit.process.python_scripts import PythonScript
 
 _INTERPRETER = re.compile(
     r"(python|pypy|perl|ruby|php|lua|tclsh)[\d.]*|(ba|da|z|k)?sh|[gmn]?awk|sed|node|nodejs|Rscript|julia|java|jq"
@@ -24,6 +27,14 @@ class Program(NamedTuple):
     role: str  # mapper, combiner or reducer
     command: str
     argv: list[str]  # A relative argv[0] is looked for in the task's folder only.
+
+    @property
+    def is_cat(self) -> bool:
+        return self.argv in (["/bin/cat"], ["/usr/bin/cat"])
+
+    @property
+    def output_name(self) -> str:
+        return f"The output of the {self.role} `{self.command}`"
 
 
 class Cache:
@@ -37,6 +48,7 @@ class Cache:
         self.originals: dict[str, str] = {}  # copy -> what it was made from, unless that was unpacked
         self.may_debug = False  # whether any script's source can open a debugger
         self._copies = 0
+        self._python_scripts: dict[str, PythonScript | None] = {}  # by command
         self._job_folder = job_folder
         for entry in job.archives:
             self._add(entry, is_archive=True)
@@ -55,6 +67,16 @@ class Cache:
             argv[0] = os.path.abspath(found) if (found := shutil.which(argv[0])) else argv[0]
         self.may_debug |= any(_can_debug(word) for word in argv)
         return Program(role, command, argv)
+
+    def python_script(self, program: Program, folder: str, variables: dict[str, str]) -> "PythonScript | None":
+        """Describe a program that a fork could run. All of a step's task folders are alike, so this is done once."""
+        from streamkit.process.python_scripts import python_script
+
+        if program.command not in self._python_scripts:
+            self._python_scripts[program.command] = (
+                None if self.in_place else python_script(program.argv, folder, variables)
+            )
+        return self._python_scripts[program.command]
 
     def fill(self, task_folder: str) -> list[str]:
         """Link the shipped files into a folder, except where a name is taken. Return the links."""

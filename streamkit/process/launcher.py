@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from streamkit import reaper
+from streamkit.columns.lines import plain_lines, read_blocks, reader_of
 from streamkit.columns.strings import Bytes
 from streamkit.events import Listener
 from streamkit.hadoop.conf import Conf
 from streamkit.process.attempt import Attempt, AttemptFailed
 from streamkit.process.cache import Cache, Program
 from streamkit.process.environment import Environment
-from streamkit.process.scratch import Scratch
-from streamkit.process.script import Launch, Script
+from streamkit.process.script import Limits, Script
+from streamkit.process.starter import Launch, Starter
 from streamkit.process.stderr import StderrReader
 from streamkit.units import MIB
 
@@ -35,7 +36,7 @@ class Launcher:
     conf: Conf
     cache: Cache
     environment: Environment
-    scratch: Scratch
+    starter: Starter
     output_folder: Callable[[str], str]  # makes the folder in which an attempt may add files to the output
     pipe_size: int
     max_record: int
@@ -50,7 +51,7 @@ class Launcher:
     @contextmanager
     def launch(self, attempt: Attempt) -> Iterator[Launch]:
         """Give an attempt its private folder and its variables."""
-        private, task = f"{self.scratch.path}/{attempt.id}", attempt.task
+        private, task = f"{self.starter.scratch.path}/{attempt.id}", attempt.task
         os.mkdir(private)
         try:
             os.mkdir(f"{private}/tmp")
@@ -58,11 +59,10 @@ class Launcher:
             if not self.cache.in_place:
                 self.cache.fill(private)
             variables = self.environment.of_attempt(
-                attempt.id, task.number, task.split, self.output_folder(attempt.id), folder
+                attempt.id, task.partition, task.split, self.output_folder(attempt.id), folder
             )
-            variables |= {"TMPDIR": f"{private}/tmp", reaper.MARKER: self.scratch.marker(attempt.id) + ":"}
-            limits = self.pipe_size, self.max_record, self.conf.exit_code_counts, self.cache.may_debug
-            yield Launch(attempt, self.scratch, folder, variables, *limits)
+            variables |= {"TMPDIR": f"{private}/tmp", reaper.MARKER: self.starter.scratch.marker(attempt.id) + ":"}
+            yield Launch(attempt, folder, variables, self.cache)
         finally:
             reaper.remove_tree(private)
 
@@ -70,10 +70,15 @@ class Launcher:
     def pipe(
         self, launch: Launch, program: Program, stdin: Stdin, block_size: Callable[[], int] = lambda: MIB
     ) -> Iterator[Iterator[Bytes]]:
-        """Run a script, and give what it prints in blocks of whole lines."""
+        """Run a script, and give what it prints in blocks of whole lines. Plain `cat` needs no process for that."""
+        if program.is_cat:
+            chunks = reader_of(chunk.data for chunk in stdin(launch.attempt))
+            yield map(plain_lines, read_blocks(chunks, block_size, self.max_record, program.output_name))
+            return
         may_stop_early = program.role == "mapper" and self.conf.least_records_to_skip < 1
         stderr = StderrReader(self.conf, launch.attempt, self.listener, self.keep_stderr)
-        script = Script(launch, program, stderr, may_stop_early)
+        limits = Limits(self.pipe_size, self.max_record, self.conf.exit_code_counts, may_stop_early)
+        script = Script(self.starter, launch, program, limits, stderr)
         try:
             with closing(script.run(stdin(launch.attempt), block_size)) as blocks:
                 yield blocks

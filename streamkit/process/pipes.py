@@ -18,9 +18,13 @@ _PAUSE_MS = 2
 _LONGEST_WAIT_MS = 100  # before asking again whether the wait is still wanted
 
 
-def pipe_size(workers: int) -> int:
-    """Return a pipe size that uses half of the 64 MiB which Linux gives a user before it shrinks new pipes."""
-    return max(min(MIB, 1 << (32 * MIB // (3 * workers)).bit_length() - 1), 64 * KIB)
+def pipe_size(slots: int) -> int:
+    """Return a size at which all the scripts' pipes fit in the 64 MiB that Linux gives a user before it shrinks them.
+
+    A script has two pipes of that size, and one of a quarter of it for stderr.
+    """
+    fitting = int(56 * MIB / (2.25 * slots))
+    return max(min(MIB, 1 << fitting.bit_length() - 1), 64 * KIB)
 
 
 # A pipe ends only when every copy of its write end is closed, so a fork of the API's caller must hold none.

@@ -3,9 +3,7 @@
 import errno
 import os
 import re
-import subprocess
 import threading
-import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -13,12 +11,11 @@ from typing import NamedTuple
 from streamkit import reaper
 from streamkit.columns.lines import plain_lines, read_blocks
 from streamkit.columns.strings import Bytes
-from streamkit.errors import StreamkitError
 from streamkit.events import Failure, Reason
-from streamkit.process.attempt import Attempt, AttemptFailed
+from streamkit.process.attempt import AttemptFailed
 from streamkit.process.cache import Program
 from streamkit.process.pipes import PipeReader, PipeWriter, bytes_waiting, close_end, open_pipe
-from streamkit.process.scratch import Scratch
+from streamkit.process.starter import Launch, Process, Starter
 from streamkit.process.stderr import StderrReader
 from streamkit.units import KIB
 
@@ -28,25 +25,23 @@ _DEBUGGER_PROMPT = re.compile(rb"\n(?:\(Pdb\)|ipdb>) ")
 _OUR_FAULTS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 
-class Launch(NamedTuple):
-    """What all the scripts of one attempt share."""
-
-    attempt: Attempt
-    scratch: Scratch
-    folder: str
-    environment: dict[str, str]
+class Limits(NamedTuple):
     pipe_size: int
     max_record: int
     exit_code_counts: bool
-    may_debug: bool  # a script's source can open a debugger
+    may_stop_early: bool  # whether it may leave its input unread
 
 
 class Script:
-    def __init__(self, launch: Launch, program: Program, stderr: StderrReader, may_stop_early: bool = False) -> None:
+    def __init__(
+        self, starter: Starter, launch: Launch, program: Program, limits: Limits, stderr: StderrReader
+    ) -> None:
+        self._starter = starter
         self._launch = launch
         self._program = program
+        self._limits = limits
         self._stderr_reader = stderr
-        self._may_stop_early = may_stop_early
+        self._has_ended = False
         self._runner_is_busy = [False, False]  # whether it is making the script's input, or taking its output
         self._is_killed = False
 
@@ -55,40 +50,31 @@ class Script:
         launch = self._launch
         with ExitStack() as cleanup:
             self._start(cleanup, stdin)
-            source = f"The output of the {self._program.role} `{self._program.command}`"
-            for block in read_blocks(self._stdout.read_into, block_size, launch.max_record, source):
+            for block in read_blocks(
+                self._stdout.read_into, block_size, self._limits.max_record, self._program.output_name
+            ):
                 launch.attempt.raise_if_stopped()
-                if launch.may_debug and _DEBUGGER_PROMPT.search(block.data):
+                if launch.cache.may_debug and _DEBUGGER_PROMPT.search(block.data):
                     raise AttemptFailed(self._failure("debugger"))
                 self._runner_is_busy[1] = True
                 yield plain_lines(block)
                 self._runner_is_busy[1] = False
-            exit_code = self._exit_code()
+            exit_code = self._process.wait()
+            self._has_ended = True
             self._listener.join(0.5)  # A child of the script may still be writing counters.
             reaper.kill_group(self._process.pid)
             left_too_much = self._drain_stdin() > MOST_UNREAD
         launch.attempt.raise_if_stopped()
-        if exit_code and launch.exit_code_counts:
+        if exit_code and self._limits.exit_code_counts:
             raise AttemptFailed(self._failure("exit", exit_code))
-        if left_too_much and not self._may_stop_early:
+        if left_too_much and not self._limits.may_stop_early:
             raise AttemptFailed(self._failure("unread", exit_code))
-
-    def _exit_code(self) -> int:
-        """Wait for the script. `Popen.wait` would give 0 for a process that someone else has reaped."""
-        try:
-            self._process.returncode = os.waitstatus_to_exitcode(os.waitpid(self._process.pid, 0)[1])
-        except ChildProcessError:
-            raise StreamkitError(
-                f"The exit code of the {self._program.role} is lost, since this program ignores SIGCHLD or reaps all "
-                "its children. Call signal.signal(signal.SIGCHLD, signal.SIG_DFL) before the job."
-            ) from None
-        return self._process.returncode
 
     def kill(self) -> None:
         """Kill the script and its children. One that has escaped may hold the pipes, so stop waiting for their ends."""
         self._is_killed = True
         reaper.kill_group(self._process.pid)
-        reaper.kill_marked(self._launch.scratch.marker(self._launch.attempt.id) + ":")
+        reaper.kill_marked(self._starter.scratch.marker(self._launch.attempt.id) + ":")
 
     def activity(self) -> object:
         """Return a value that changes whenever the script reads or writes, or None while it waits for the runner."""
@@ -107,9 +93,9 @@ class Script:
         launch = self._launch
         with ExitStack() as ours, ExitStack() as theirs, ExitStack() as until_fed:
             # The read end of stdin stays open here, so that what the script leaves can be counted.
-            self._unread, stdin_end = _pipe(launch.pipe_size, ours, until_fed)
-            stdout, stdout_end = _pipe(launch.pipe_size, ours, theirs)
-            stderr, stderr_end = _pipe(launch.pipe_size // 4, ours, theirs)
+            self._unread, stdin_end = _pipe(self._limits.pipe_size, ours, until_fed)
+            stdout, stdout_end = _pipe(self._limits.pipe_size, ours, theirs)
+            stderr, stderr_end = _pipe(self._limits.pipe_size // 4, ours, theirs)
             for read_end in (stdout, stderr):
                 os.set_blocking(read_end, False)
             self._stdin = PipeWriter(stdin_end)
@@ -124,23 +110,10 @@ class Script:
             self._feeder = self._thread(lambda: self._feed(stdin))
             until_fed.pop_all()
 
-    def _spawn(self, stdout: int, stderr: int, retries: int = 50) -> subprocess.Popen[bytes]:
-        launch = self._launch
-        argv = [os.path.join(launch.folder, self._program.argv[0]), *self._program.argv[1:]]
-
-        def popen(*words: str) -> subprocess.Popen[bytes]:
-            streams = {"stdin": self._unread, "stdout": stdout, "stderr": stderr}
-            return launch.scratch.start(words, cwd=launch.folder, env=launch.environment, **streams)
-
+    def _spawn(self, stdout: int, stderr: int) -> Process:
         try:
-            return popen(*argv)
+            return self._starter.start(self._program, self._launch, (self._unread, stdout, stderr))
         except OSError as error:
-            if error.errno == errno.ENOEXEC:  # It has no #! line, and Java then hands it to the shell.
-                return popen("/bin/sh", *argv)
-            # Another thread's child holds our descriptors until it execs, and one may be of this fresh copy.
-            if error.errno == errno.ETXTBSY and retries:
-                time.sleep(0.01)
-                return self._spawn(stdout, stderr, retries - 1)
             if error.errno in _OUR_FAULTS:
                 raise
             raise AttemptFailed(self._failure("start", detail=error.strerror or "")) from None
@@ -168,7 +141,7 @@ class Script:
 
     def _listen(self) -> None:
         view = memoryview(bytearray(64 * KIB))
-        left = self._launch.pipe_size  # After a kill, an escaped child might write for ever.
+        left = self._limits.pipe_size  # After a kill, an escaped child might write for ever.
         try:
             while left > 0 and (count := self._stderr.read_into(view)):
                 self._stderr_reader.feed(view[:count].tobytes())
@@ -185,12 +158,12 @@ class Script:
         left = 0
         while count := unread.read_into(view):
             left += count
-            self._is_over |= left > MOST_UNREAD and not self._may_stop_early
+            self._is_over |= left > MOST_UNREAD and not self._limits.may_stop_early
         return left
 
     def _finish(self) -> None:
         self._is_over = True
-        if self._process.returncode is None or (self._threads and self._threads[0].is_alive()):
+        if not self._has_ended or (self._threads and self._threads[0].is_alive()):
             self.kill()
         self._launch.attempt.watch(None)
         self._process.wait()
@@ -198,7 +171,7 @@ class Script:
             self._drain_stdin()
         for thread in self._threads:
             thread.join()
-        self._launch.scratch.note("end", self._process.pid)
+        self._starter.scratch.note("end", self._process.pid)
 
 
 def _pipe(size: int, closes_read_end: ExitStack, closes_write_end: ExitStack) -> tuple[int, int]:

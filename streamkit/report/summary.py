@@ -50,7 +50,7 @@ def closing_remarks(runs: Sequence[StepResult]) -> Iterator[str]:
 def skew_of(step: StepResult) -> str | None:
     """Return a remark if one reducer had over three times the mean input of the others."""
     reducers = step.reducers
-    if len(reducers) < 2:
+    if len(reducers) < 2 or step.is_in_portions:
         return None
     largest, total = max(reducers, key=lambda attempt: attempt.size), sum(attempt.size for attempt in reducers)
     is_small = largest.counters[names.REDUCE_INPUT_RECORDS] < 10_000 and largest.ended - largest.started < 1

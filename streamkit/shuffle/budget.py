@@ -20,9 +20,10 @@ class Budget:
     Half as much again is set aside for what allocators waste. The rest holds runs in memory.
     """
 
-    def __init__(self, memory: int, workers: int, slots: int, folder: Path) -> None:
+    def __init__(self, memory: int, workers: int, slots: int, folder: Path, steps_at_once: int = 1) -> None:
         self._working = min(memory // 2, slots * 192 * MIB)
         self._workers = workers
+        self._steps_at_once = steps_at_once
         self.slots = slots  # the most tasks that run at once
         self.store = Store(folder, memory - self._working * 3 // 2)
         self.pool = ThreadPoolExecutor(workers, thread_name_prefix="sort")
@@ -43,9 +44,10 @@ class Budget:
         return min(2 * MIB, self.largest_batch)
 
     def merger(self, at_once: int) -> Merger:
-        """Return a merger with one task's share of the memory, when `at_once` tasks merge at the same time."""
+        """Return a merger with one task's share of the memory, when `at_once` tasks of a step merge together."""
+        share = self._working // min(at_once * self._steps_at_once, self.slots)
         # Two spare ranges keep the threads busy while a reader stalls.
-        return Merger(self.store, self.pool, self._working // at_once, self._workers // at_once + 2)
+        return Merger(self.store, self.pool, share, self._workers // at_once + 2)
 
     def block_map(self, at_once: int) -> BlockMap:
         """Return a parallel `map` with one task's share of the threads, when `at_once` tasks compress."""

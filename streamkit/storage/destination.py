@@ -213,7 +213,8 @@ class Staging:
 def _move_into(source: str, target: str) -> None:
     for entry in list(os.scandir(source)):
         destination = os.path.join(target, entry.name)
-        if entry.is_dir(follow_symlinks=False) and os.path.isdir(destination):
+        if entry.is_dir(follow_symlinks=False):
+            os.makedirs(destination, exist_ok=True)  # Another attempt may be making it too.
             _move_into(entry.path, destination)
         else:
             os.replace(entry.path, destination)

@@ -1,0 +1,220 @@
+"""Starting a script's process: cold, as a new program, or warm, as a fork of an interpreter that is already up."""
+
+import errno
+import marshal
+import os
+import re
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from streamkit import reaper
+from streamkit.errors import StreamkitError
+from streamkit.process.attempt import Attempt
+from streamkit.process.cache import Cache, Program
+from streamkit.process.pipes import bytes_waiting, close_end, open_pipe
+from streamkit.process.python_scripts import PythonScript
+from streamkit.process.scratch import Scratch
+from streamkit.units import MIB
+
+Streams = tuple[int, int, int]  # stdin, stdout and stderr
+
+_COLD_STARTS = 4  # Only a script that has been started more often than this repays a server.
+_SERVERS = 2  # Each has a hash seed of its own, so a job that relies on hash() fails here as it would on a cluster.
+_READY_SECONDS = 20
+_LARGEST_REQUEST = 100_000
+_MARKER_ROOM = 200
+# An interpreter, or a module that is imported ahead, reads these when it starts.
+_READ_AT_START = re.compile(
+    r"PYTHON|_PYTHON|PATH$|HOME$|LANG|LC_|LOCPATH|TZ|LD_|MALLOC|GLIBC|VIRTUAL_ENV|PYENV|CONDA|ASDF|MISE|COV|SETUPTOOLS"
+    r"|OPENSSL|NPY_|NUMPY|NUMEXPR|PANDAS|ARROW|OMP_|GOMP_|KMP_|MKL_|OPENBLAS|GOTO|BLIS"
+)
+
+
+class Launch(NamedTuple):
+    """What all the scripts of one attempt share."""
+
+    attempt: Attempt
+    folder: str
+    environment: dict[str, str]
+    cache: Cache
+
+
+class Process(Protocol):
+    """It leads a process group of its own."""
+
+    @property
+    def pid(self) -> int: ...
+
+    def wait(self) -> int:
+        """Return the exit code, which is negative for a signal. This may be called again."""
+
+
+class _NewProgram:
+    def __init__(self, popen: subprocess.Popen[bytes]) -> None:
+        self._popen = popen
+        self.pid = popen.pid
+
+    def wait(self) -> int:
+        """`Popen.wait` would give 0 for a process that someone else has reaped."""
+        if self._popen.returncode is None:
+            try:
+                self._popen.returncode = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+            except ChildProcessError:
+                self._popen.wait()
+                raise StreamkitError(
+                    "A script's exit code is lost, since this program ignores SIGCHLD or reaps all its children. "
+                    "Call signal.signal(signal.SIGCHLD, signal.SIG_DFL) before the job."
+                ) from None
+        return self._popen.returncode
+
+
+class _Fork:
+    def __init__(self, reply: int) -> None:
+        """Raise ValueError if the server has gone without starting it."""
+        self._reply = reply
+        self._lines = open(reply, "rb", 64, closefd=False)  # noqa: SIM115
+        self._exit_code: int | None = None
+        self.pid = int(self._lines.readline())
+
+    def wait(self) -> int:
+        if self._exit_code is None:
+            status = self._lines.readline()
+            close_end(self._reply)
+            # If the server was killed, nothing is known of the fork's end, and the attempt must not succeed.
+            self._exit_code = os.waitstatus_to_exitcode(int(status)) if status else -signal.SIGKILL
+        return self._exit_code
+
+
+class _Server:
+    """A running fork_server.py."""
+
+    def __init__(self, script: PythonScript, variables: dict[str, str], scratch: Scratch) -> None:
+        folder = tempfile.mkdtemp(prefix="fork-server-", dir=scratch.path)
+        shutil.copy(Path(__file__).with_name("fork_server.py"), folder)
+        self._variables = variables | {"TMPDIR": folder, reaper.MARKER: scratch.marker("-" * _MARKER_ROOM)}
+        self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        # Its streams are pipes, so that it buffers them as a task's.
+        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE) | {"stderr": subprocess.STDOUT}
+        with theirs:
+            command = [*script.interpreter, "fork_server.py", str(theirs.fileno()), *script.imports]
+            self._process = scratch.start(command, cwd=folder, env=self._variables, pass_fds=[theirs.fileno()], **pipes)
+        self._deadline = time.monotonic() + _READY_SECONDS
+        self._lock = threading.Lock()
+        self._modules: set[str] | None = None
+
+    def loaded_modules(self, attempt: Attempt) -> set[str]:
+        """Wait until it is ready. It has no modules if it failed, or printed something that tasks would print too."""
+        while self._modules is None:
+            attempt.raise_if_stopped()
+            with self._lock:
+                ready = select.poll()
+                ready.register(self._channel, select.POLLIN)
+                if self._modules is None and ready.poll(100):
+                    assert self._process.stdout
+                    names = self._channel.recv(MIB).decode().split()
+                    self._modules = set() if bytes_waiting(self._process.stdout.fileno()) else set(names)
+                elif self._modules is None and time.monotonic() > self._deadline:
+                    self._modules = set()
+        return self._modules
+
+    def fork(
+        self, argv: list[str], in_argv: int, folder: str, variables: dict[str, str], streams: Streams
+    ) -> _Fork | None:
+        """Return None if the request could not be served."""
+        changed = {name: variables.get(name) for name, _ in variables.items() ^ self._variables.items()}
+        words = list(map(os.fsencode, argv))
+        encoded = {os.fsencode(name): None if value is None else os.fsencode(value) for name, value in changed.items()}
+        request = marshal.dumps((os.fsencode(folder), words[in_argv:], words, encoded), 2)
+        if len(request) > _LARGEST_REQUEST:
+            return None
+        reply, their_reply = open_pipe()
+        try:
+            try:
+                socket.send_fds(self._channel, [request], [*streams, their_reply])
+            finally:
+                close_end(their_reply)
+            return _Fork(reply)
+        except (OSError, ValueError):
+            close_end(reply)
+            return None
+
+    def close(self) -> None:
+        self._channel.close()
+        with self._process:
+            reaper.kill_group(self._process.pid)
+
+
+class Starter:
+    """Starts the scripts of one run. `warm` is the setting streamkit.warm."""
+
+    def __init__(self, scratch: Scratch, warm: str) -> None:
+        self.scratch = scratch
+        self._is_warm = sys.platform == "linux" and warm != "false"
+        self._cold_starts = 0 if warm == "always" else _COLD_STARTS
+        self._lock = threading.Lock()
+        self._starts: Counter[object] = Counter()
+        self._servers: dict[object, list[_Server]] = {}
+
+    def start(self, program: Program, launch: Launch, streams: Streams) -> Process:
+        argv = [os.path.join(launch.folder, program.argv[0]), *program.argv[1:]]
+        fork = self._start_warm(argv, program, launch, streams) if self._is_warm else None
+        return fork or self._start_cold(argv, launch, streams)
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_warm = False
+            for server in chain.from_iterable(self._servers.values()):
+                server.close()
+
+    def _start_warm(self, argv: list[str], program: Program, launch: Launch, streams: Streams) -> _Fork | None:
+        read_at_start = tuple(item for item in launch.environment.items() if _is_read_at_start(item[0]))
+        with self._lock:
+            self._starts[program.command, read_at_start] += 1
+            starts = self._starts[program.command, read_at_start]
+            if (
+                starts <= self._cold_starts
+                or not self._is_warm
+                or not (script := launch.cache.python_script(program, launch.folder, launch.environment))
+            ):
+                return None
+            key = script.interpreter, script.imports, read_at_start
+            if key not in self._servers:
+                count = 1 if launch.environment.get("PYTHONHASHSEED", "").isdigit() else _SERVERS
+                self._servers[key] = [_Server(script, launch.environment, self.scratch) for _ in range(count)]
+            server = self._servers[key][starts % len(self._servers[key])]
+        loaded = server.loaded_modules(launch.attempt)
+        if not loaded or script.own_modules & (loaded | {"sitecustomize", "usercustomize"}):
+            return None
+        if fork := server.fork(argv, script.in_argv, launch.folder, launch.environment, streams):
+            self.scratch.note("start", fork.pid)
+        return fork
+
+    def _start_cold(self, argv: list[str], launch: Launch, streams: Streams, retries: int = 50) -> _NewProgram:
+        named = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))
+        try:
+            return _NewProgram(self.scratch.start(argv, cwd=launch.folder, env=launch.environment, **named))
+        except OSError as error:
+            if error.errno == errno.ENOEXEC:  # It has no #! line, and Java then hands it to the shell.
+                return self._start_cold(["/bin/sh", *argv], launch, streams)
+            # Another thread's child holds our descriptors until it execs, and one may be of this fresh copy.
+            if error.errno == errno.ETXTBSY and retries:
+                time.sleep(0.01)
+                return self._start_cold(argv, launch, streams, retries - 1)
+            raise
+
+
+@cache
+def _is_read_at_start(name: str) -> bool:
+    return bool(_READ_AT_START.match(name))
