@@ -96,7 +96,9 @@ class Configuration:
             if match[0] in replacement:
                 return value
             expanded = expanded[: match.start()] + replacement + expanded[match.end() :]
-        raise UsageError(f"The property value {value!r} needs more than {_MOST_EXPANSIONS} substitutions.")
+        raise UsageError(
+            f"The property value {value!r} needs more than {_MOST_EXPANSIONS} substitutions, as a circle does."
+        )
 
     def _variable(self, name: str) -> str | None:
         if match := re.fullmatch(r"env\.(.+?)(?:(:?-)(.*))?", name):

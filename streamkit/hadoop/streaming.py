@@ -124,7 +124,8 @@ class StreamingJob:
         flags = read_flags(arguments)
         for required in ("input", "output"):
             if not flags[required]:
-                raise UsageError(f"-{required} is required. `streamkit streaming -help` lists the options.")
+                slips = "".join(f" Hadoop takes {word} for an input." for word in flags["input"] if word[:1] == "-")
+                raise UsageError(f"-{required} is required.{slips} `streamkit streaming -help` lists the options.")
         first = {name: values[0] for name, values in flags.items() if values}  # Hadoop ignores a repeat.
         conf = _properties(flags, first)
         if "x" in first.get("numReduceTasks", "").lower():

@@ -67,8 +67,8 @@ def _needs_trial(job: StreamingJob, step: Step) -> bool:
 
 
 def _split_size(sizes: list[int]) -> int:
-    """Give 8 maps for 100 MB, and 32 for 1 GB. A power of two leaves most machines no core idle in the last round."""
-    maps = 2 ** max(round(log2(max(sum(sizes), 1) / MIB) / 2), 1)
+    """Give 16 maps for 100 MB, and 64 for 1 GB. A power of two leaves few cores idle in the last round."""
+    maps = 2 ** max(round(0.6 * log2(max(sum(sizes), 1) / MIB)), 1)
     size = min(max(ceil(sum(sizes) / maps), _SMALLEST), _LARGEST)
     largest = max(sizes, default=0)
     return ceil(largest / ceil(largest / size)) if largest > size else size  # The largest file is cut evenly.

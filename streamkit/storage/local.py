@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
@@ -49,6 +50,8 @@ def list_inputs(patterns: Iterable[str], conf: Conf) -> list[InputFile]:
 def _why_unmatched(pattern: str) -> str:
     if os.path.lexists(pattern):
         return f"is a pattern to Hadoop, and matches nothing. For the file of that name, write {escape_glob(pattern)}"
+    if re.search(r"(?<!\\)[*?]", pattern):
+        return "matches no file."
     return f"does not exist. {misplaced_generic(pattern) or ''}"
 
 
