@@ -4,13 +4,13 @@ import re
 import sys
 from collections.abc import Iterator
 
-from benchmarks import cores, formats, scripts_at_work, sorting
+from benchmarks import cores, formats, many_tasks, scripts_at_work, sorting
 from benchmarks.harness import CORES, Workload, measure
 
 
 def rows(workload: Workload) -> Iterator[str]:
     timings = measure(workload)
-    for interface in workload.ours:
+    for interface in filter(timings.__contains__, workload.ours):
         seconds, peak, _ = timings[interface]
         peers = ", ".join(
             f"{name} {timings[name].seconds:.2f} s (**{timings[name].seconds / seconds:.1f}x**)"
@@ -26,7 +26,7 @@ def rows(workload: Workload) -> Iterator[str]:
 pattern = "|".join(sys.argv[1:])
 print(f"On {CORES} cores. A ratio is the peer's time over streamkit's, or streamkit's over the floor's.\n")
 print("| Work | Through | Seconds | Peak MB | Peers | Floor |\n|---|---|---|---|---|---|")
-for workload in [*sorting.WORKLOADS, *scripts_at_work.WORKLOADS, *formats.WORKLOADS]:
+for workload in [*sorting.WORKLOADS, *scripts_at_work.WORKLOADS, *many_tasks.WORKLOADS, *formats.WORKLOADS]:
     if re.search(pattern, workload.name):
         print(*rows(workload), sep="\n", flush=True)
 if re.search(pattern, cores.NAME):

@@ -14,8 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "build" / "bench"
 CORES = os.cpu_count() or 1
 _REPEATS = 3
-# A peer whose program is missing is skipped.
-_PROGRAM_OF = {"Hadoop": "hadoop", "parallel": "parallel", "madoop": "madoop", "mrjob": "mrjob"}
+# A command is skipped if its name has one of these words, and that word's program is missing.
+_PROGRAM_OF = {"Hadoop": "hadoop", "parallel": "parallel", "madoop": "madoop", "mrjob": "mrjob", "pypy3": "pypy3"}
 _PATIENCE = float(os.environ.get("PATIENCE", 10))  # seconds after which a command is not repeated
 
 
@@ -92,10 +92,10 @@ def prepared(workload: Workload) -> dict[str, str]:
 def measure(workload: Workload) -> dict[str, Timing]:
     """Run each command several times. Returns median times and highest peaks."""
     variables = prepared(workload)
-    commands = workload.ours | {
+    commands = {
         name: command
-        for name, command in workload.peers.items()
-        if shutil.which(_PROGRAM_OF.get(name.split()[0], "sh"), path=variables["PATH"])
+        for name, command in (workload.ours | workload.peers).items()
+        if all(shutil.which(_PROGRAM_OF.get(word, "sh"), path=variables["PATH"]) for word in name.split())
     }
     compared = list(commands)
     commands |= {"floor": workload.floor} if workload.floor else {}

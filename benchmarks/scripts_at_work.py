@@ -79,15 +79,6 @@ WORKLOADS = [
         },
     ),
     Workload(
-        "Words: 1,000 small files",
-        "text-10m",
-        {"streaming": streaming(TUTORIAL, source="in"), "run": run('"$SCRIPTS/tutorial"', source="in")},
-        {"madoop": madoop("in")},
-        prepare=f'{EXECUTABLES}; mkdir in; head -c 1000000 "$IN" > some; split -a 3 -n l/1000 some in/; '
-        f"{MAPPER} < some | sort > sorted",
-        floor=f"ls in/* | xargs -P $CORES -I % sh -c 'exec {MAPPER} < %' > /dev/null; {REDUCER} < sorted > /dev/null",
-    ),
-    Workload(
         "Small: 100 lines",
         "100-lines",
         {
