@@ -128,3 +128,9 @@ class Options:
     libjars: list[Shipped] = field(default_factory=list)
     defaults: dict[str, str] = field(default_factory=dict)  # properties that the job and -D may override
     on_cluster: bool = False
+
+    @property
+    def interpreter(self) -> str | None:
+        """`python`, as a task must name it. On this machine, a path starts from the caller's folder."""
+        is_local_path = "/" in (self.python or "") and not self.on_cluster
+        return str(Path(self.python).absolute()) if self.python and is_local_path else self.python

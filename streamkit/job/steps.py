@@ -68,7 +68,7 @@ def streaming_job(
     refuse_control_characters(properties.items())
     reducers = reducers_of(job, step, options)
     commands = {
-        role: command_line(words, job.source, options.python)
+        role: command_line(words, job.source, options.interpreter)
         for role, words in step.commands.items()
         if reducers or role == "mapper"
     }

@@ -6,11 +6,14 @@ from pathlib import Path
 
 from streamkit.errors import StreamkitError, UsageError
 from streamkit.hadoop import classes
+from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.counters import REDUCE_INPUT_RECORDS, Counters, Key
 from streamkit.hadoop.streaming import Shipped, StreamingJob
 from streamkit.job.model import Options
+from streamkit.job.shipping import command_line
 
 CUT_POINTS_COUNTER: Key = ("total order", "cut points")  # which sampler.py reports
+_HERE = Path(__file__).parent
 _SAMPLER = "streamkit-sampler.py"
 # These properties concern the step's own records, and not the samples.
 _OF_THE_RECORDS = ("stream.map.output", "stream.num.", "stream.reduce.", "mapreduce.output.", "mapreduce.job.output.")
@@ -25,7 +28,9 @@ def sampling_job(job: StreamingJob, options: Options, output: str) -> StreamingJ
     properties["streamkit_sampled_key"] = "line" if printed.is_key_only else str(printed.key_fields)
     if printed.separator != b"\t":
         properties["streamkit_sampled_separator"] = os.fsdecode(printed.separator)
-    sampler = f"{options.python or 'python3'} {_SAMPLER}"
+    if Conf.per_key in properties:
+        properties[Conf.per_key] = "false"  # The sampler's reducer weighs all the keys together.
+    sampler = command_line(["python3", _SAMPLER], _HERE, options.interpreter)
     return replace(
         job,
         output=output,
@@ -35,7 +40,7 @@ def sampling_job(job: StreamingJob, options: Options, output: str) -> StreamingJ
         reducers=1,
         properties=options.defaults | properties | {"stream.reduce.output": "keyonlytext"},
         output_format=classes.SEQUENCE_OUTPUT,
-        files=[*job.files, Shipped.of(Path(__file__).with_name("sampler.py"), _SAMPLER)],
+        files=[*job.files, Shipped.of(_HERE / "sampler.py", _SAMPLER)],
     )
 
 
