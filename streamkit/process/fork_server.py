@@ -6,13 +6,14 @@ The scripts' own interpreter runs this file, so it keeps to the standard library
 modules, sends the names of all that it has loaded, and then serves until the socket closes.
 
 A request is a marshalled (folder, argv, cold command, changed variables) with four descriptors: the script's stdin,
-stdout and stderr, and a reply pipe. Two lines come down that pipe: the fork's process id, and later its wait status.
+stdout and stderr, and a reply pipe. Two lines come down that pipe: the fork's process id, and later `end STATUS`.
 """
 
 _FRESH_GLOBALS = dict(globals())  # This is what the interpreter gives to any script.
 
 import _signal  # type: ignore[import-not-found]
 import _socket
+import _weakref
 import atexit
 import gc
 import marshal
@@ -29,25 +30,35 @@ if TYPE_CHECKING:
 
 LARGEST_REQUEST = 100_000
 MARKER = b"STREAMKIT_ATTEMPT="
+TIDYING_MODULES = ("_weakrefset", "importlib._bootstrap", "_frozen_importlib")  # Their callbacks only drop entries.
 
 
 def main() -> None:
     channel = _socket.socket(_socket.AF_UNIX, _socket.SOCK_SEQPACKET, 0, int(sys.argv[1]))
     for name in sys.argv[2:]:
         __import__(name)
-    has_threads = "threading" in sys.modules and sys.modules["threading"].active_count() > 1
-    if has_threads or sys.gettrace():  # A tool such as coverage has set itself up, and a fork would confuse it.
+    if _has_state_that_forks_would_share():
         return
+    marker_address = _address_of_marker()
+    _write_marker(os.environb[MARKER[:-1]], marker_address)  # If the system forbids this, no task is forked.
     sys.stdout.flush()
     sys.stderr.flush()
     channel.send(" ".join({name.partition(".")[0] for name in sys.modules}).encode())
-    marker_address = _address_of_marker()
     compile("", "", "exec")  # The first call builds the compiler's types, which takes a millisecond.
     if hasattr(gc, "freeze"):
         gc.freeze()  # A fork's collector then leaves these objects, and so their pages, alone.
+    stderr, sys.stderr = sys.stderr, None  # A warning about forking must not wait in the buffer that forks inherit.
     request = _serve(channel)
+    sys.stderr = stderr
     _become_task(request, marker_address)
     _run_script(request)
+
+
+def _has_state_that_forks_would_share() -> bool:
+    """Say whether something such as coverage or a sitecustomize.py has set up a thread, a tracer or a file."""
+    has_threads = "threading" in sys.modules and sys.modules["threading"].active_count() > 1
+    has_files = len(os.listdir("/proc/self/fd")) > 5  # Ours are the three streams, the socket and this listing.
+    return has_threads or has_files or bool(sys.gettrace() or sys.getprofile())
 
 
 def _serve(channel: "Any") -> "Request":
@@ -57,12 +68,15 @@ def _serve(channel: "Any") -> "Request":
     _signal.set_wakeup_fd(wake)
     _signal.signal(_signal.SIGCHLD, lambda number, frame: None)
     replies: Dict[int, int] = {}  # by process id
+    events = select.poll()
+    events.register(channel, select.POLLIN)
+    events.register(woken, select.POLLIN)
     while True:
-        ready = select.select([channel, woken], [], [])[0]
+        ready = dict(events.poll())
         if woken in ready:
             os.read(woken, 4096)
             _report_ends(replies)
-        if channel not in ready:
+        if channel.fileno() not in ready:
             continue
         message, attached, _, _ = channel.recvmsg(LARGEST_REQUEST, _socket.CMSG_SPACE(16))
         if not message:
@@ -92,8 +106,10 @@ def _report_ends(replies: "Dict[int, int]") -> None:
         pid, status = os.waitpid(-1, os.WNOHANG)
         if not pid:
             return
+        if pid not in replies:  # A shim that started this interpreter left it a child.
+            continue
         try:
-            os.write(replies[pid], b"%d\n" % status)
+            os.write(replies[pid], b"end %d\n" % status)
         except BrokenPipeError:  # The runner has stopped waiting for this one.
             continue
         finally:
@@ -105,6 +121,16 @@ def _address_of_marker() -> int:
     with open("/proc/self/stat", "rb") as status, open("/proc/self/environ", "rb") as variables:
         start = int(status.read().rpartition(b")")[2].split()[47])  # This is env_start in proc(5).
         return start + (b"\0" + variables.read()).index(b"\0" + MARKER) + len(MARKER)
+
+
+def _write_marker(value: bytes, address: int) -> None:
+    """Change the marker in /proc/PID/environ, where the runner looks for a task's stray children.
+
+    Setting a variable leaves that file as it was. The server's marker was padded, so that a task's fits in its place.
+    """
+    memory = os.open("/proc/self/mem", os.O_WRONLY)
+    os.pwrite(memory, value, address)
+    os.close(memory)
 
 
 def _become_task(request: "Request", marker_address: int) -> None:
@@ -122,11 +148,7 @@ def _become_task(request: "Request", marker_address: int) -> None:
             os.environb.pop(key, None)
         else:
             os.environb[key] = value
-    # The runner finds a task's stray children by the marker in /proc/PID/environ, which setting a variable leaves as
-    # it was. The server's marker was padded, so that the task's fits in its place.
-    memory = os.open("/proc/self/mem", os.O_WRONLY)
-    os.pwrite(memory, os.environb[MARKER[:-1]], marker_address)
-    os.close(memory)
+    _write_marker(os.environb[MARKER[:-1]], marker_address)
     for module in ("random", "numpy.random"):
         if module in sys.modules:
             sys.modules[module].seed()
@@ -147,22 +169,26 @@ def _run_script(request: "Request") -> None:
         sys.orig_argv[sys.orig_argv.index("fork_server.py") :] = sys.argv
     if not getattr(sys.flags, "safe_path", False):
         sys.path[0] = os.path.dirname(os.path.realpath(path))
-    script = sys.modules["__main__"] = type(sys)("__main__")
+    sys.modules["__main__"] = type(sys)("__main__")
+    names = vars(sys.modules["__main__"])
     loader = type(_FRESH_GLOBALS["__loader__"])("__main__", path)
-    vars(script).update(_FRESH_GLOBALS, __doc__=None, __file__=path, __loader__=loader)
-    before = atexit._ncallbacks(), len(sys.modules)
+    names.update(_FRESH_GLOBALS, __doc__=None, __file__=path, __loader__=loader)
+    shortcut = _QuickExit()
     try:
-        exec(code, vars(script))
-    except BaseException:
-        _hide_own_frames()
-        raise
-    if _has_nothing_to_finalise(*before):
         try:
-            sys.stdout.flush()
-            sys.stderr.flush()
-        except Exception:  # The interpreter will try again, and report it.
-            return
-        os._exit(0)
+            exec(code, names)
+            names.pop("__file__", None)  # The interpreter does this too.
+            names.pop("__cached__", None)
+        except SystemExit as leaving:
+            if repr(leaving.code) not in ("None", "0"):
+                raise
+        except BaseException:
+            _hide_own_frames()
+            raise
+        shortcut.take_if_safe()
+    finally:
+        if hasattr(gc, "unfreeze"):
+            gc.unfreeze()  # A frozen object, such as a cache, could otherwise keep the script's files from closing.
 
 
 def _compiled(path: str) -> "CodeType":
@@ -170,23 +196,70 @@ def _compiled(path: str) -> "CodeType":
         return compile(source.read(), path, "exec", dont_inherit=True)
 
 
-def _has_nothing_to_finalise(exit_handlers: int, modules: int) -> bool:
-    """Say whether the interpreter's clean-up, which costs more than the fork itself, would only free memory."""
-    if not hasattr(gc, "freeze") or atexit._ncallbacks() != exit_handlers or len(os.listdir("/proc/self/task")) > 1:
-        return False
-    if sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__:
-        return False
-    new_files = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())[modules:]]
-    if any(name.endswith(".so") for name in new_files):  # Compiled code may have buffers and handlers of its own.
-        return False
-    made = gc.get_objects()  # What the server had is frozen, and so not among these.
-    kinds = {kind for kind in set(map(type, made)) if hasattr(kind, "__del__") or kind.__module__ == "ctypes"}
-    if any(kind.__module__ != "_io" for kind in kinds):
-        return False
+class _QuickExit:
+    """Skips the interpreter's clean-up, which costs more than the fork itself, where it would only free memory.
+
+    Make this just before the script runs.
+    """
+
+    def __init__(self) -> None:
+        self._streams = id(sys.stdout), id(sys.stderr)
+        self._modules = set(sys.modules)
+
+    def take_if_safe(self) -> None:
+        """Take the interpreter's first steps in its own order. If this returns, the interpreter takes the rest."""
+        if not hasattr(gc, "freeze") or _has_other_threads() or not self._flush():
+            return
+        if "threading" in sys.modules:
+            sys.modules["threading"]._shutdown()
+        try:  # noqa: SIM105
+            atexit._run_exitfuncs()
+        except BaseException:  # Before Python 3.10, it raises the last error that it has printed.
+            pass
+        if self._has_nothing_to_finalise() and self._flush():
+            if "ctypes" in sys.modules:  # numpy imports it, and the script may have used it to fill C's own buffers.
+                sys.modules["ctypes"].PyDLL(None).exit(0)
+            os._exit(0)
+
+    def _flush(self) -> bool:
+        """Return False if the streams were replaced or cannot be flushed. The interpreter deals with either."""
+        try:
+            if (id(sys.stdout), id(sys.stderr)) != self._streams:
+                return False
+            sys.stdout.flush()
+            sys.stderr.flush()
+        except Exception:
+            return False
+        return True
+
+    def _has_nothing_to_finalise(self) -> bool:
+        made = gc.get_objects()  # What the server had is frozen, and so not among these.
+        kinds = set(map(type, made))
+        if _QuickExit not in kinds:  # The script has frozen its objects too, so they cannot be seen.
+            return False
+        files = [str(getattr(sys.modules[name], "__file__", "")) for name in set(sys.modules) - self._modules]
+        if any(name.endswith(".so") for name in files):  # Compiled code may have buffers and handlers of its own.
+            return False
+        suspects = {kind for kind in kinds if hasattr(kind, "__del__") or issubclass(kind, (type, _weakref.ref))}
+        return not _has_other_threads() and not any(_acts_at_exit(each) for each in made if type(each) in suspects)
+
+
+def _has_other_threads() -> bool:
+    return len(os.listdir("/proc/self/task")) > 1
+
+
+def _acts_at_exit(thing: "Any") -> bool:
+    """Say whether a class, a weak reference or an object with a finaliser may do something when it is cleaned up."""
+    if issubclass(type(thing), type):
+        return "__del__" in vars(thing)  # The collector does not list the instances of every class.
+    if issubclass(type(thing), _weakref.ref):
+        callback = thing.__callback__
+        is_compiled = type(callback) is type(len) and callback.__name__ == "_destroy"  # It belongs to abc.
+        return bool(callback) and not is_compiled and getattr(callback, "__module__", "") not in TIDYING_MODULES
     try:
-        return all(each.closed for each in made if type(each) in kinds)
+        return type(thing).__module__ != "_io" or not thing.closed
     except ValueError:  # A wrapper has been detached from its file.
-        return False
+        return True
 
 
 def _hide_own_frames() -> None:
@@ -195,6 +268,7 @@ def _hide_own_frames() -> None:
     def from_the_script(kind: "Any", error: BaseException, trace: "Optional[TracebackType]") -> None:
         while trace and trace.tb_frame.f_globals is globals():
             trace = trace.tb_next
+        sys.excepthook = print_exception
         print_exception(kind, error.with_traceback(trace), trace)
 
     sys.excepthook = from_the_script

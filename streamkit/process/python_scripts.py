@@ -4,8 +4,10 @@ import ast
 import os
 import re
 import shutil
+import warnings
 import zipfile
 from collections.abc import Mapping
+from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,9 @@ IMPORTED_AHEAD = frozenset(
     urllib.parse warnings xml.etree.ElementTree zlib __future__ numpy numpy.linalg numpy.random pandas
     """.split()  # noqa: SIM905
 )
+# The script's own interpreter warns of its faults, so the runner must not do so when it parses the script.
+_PARSED = "<streamkit task script>"
+warnings.filterwarnings("ignore", module=_PARSED)
 
 
 class PythonScript(NamedTuple):
@@ -33,6 +38,13 @@ class PythonScript(NamedTuple):
 
 def python_script(argv: list[str], folder: str, variables: Mapping[str, str]) -> PythonScript | None:
     """Describe the command as it would run in a task's folder. Return None if anything about it is doubtful."""
+    try:
+        return _described(argv, folder, variables)
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError, zipfile.BadZipFile):
+        return None
+
+
+def _described(argv: list[str], folder: str, variables: Mapping[str, str]) -> PythonScript | None:
     if _PYTHON.fullmatch(os.path.basename(argv[0])):
         place = next((n for n in range(1, len(argv)) if not _HARMLESS_OPTIONS.fullmatch(argv[n])), 0)
         interpreter = argv[:place]
@@ -50,10 +62,9 @@ def python_script(argv: list[str], folder: str, variables: Mapping[str, str]) ->
         return None
     paths = [entry for entry in variables.get("PYTHONPATH", "/").split(":") if not os.path.isabs(entry)]
     own = frozenset().union(*map(_modules_in, [script.resolve().parent, *(Path(folder, entry) for entry in paths)]))
-    try:
-        return PythonScript(tuple(interpreter), place, _leading_imports(ast.parse(source), own), own)
-    except (SyntaxError, ValueError):
-        return None
+    # An interpreter refuses a file with a wrongly encoded comment, but `compile` accepts its bytes.
+    module = ast.parse(decode_source(source), _PARSED)
+    return PythonScript(tuple(interpreter), place, _leading_imports(module, own), own)
 
 
 def _named_by_first_line(source: bytes, variables: Mapping[str, str]) -> list[str]:

@@ -65,7 +65,7 @@ class Script:
             reaper.kill_group(self._process.pid)
             left_too_much = self._drain_stdin() > MOST_UNREAD
         launch.attempt.raise_if_stopped()
-        if exit_code and self._limits.exit_code_counts:
+        if self._process.is_lost or (exit_code and self._limits.exit_code_counts):
             raise AttemptFailed(self._failure("exit", exit_code))
         if left_too_much and not self._limits.may_stop_early:
             raise AttemptFailed(self._failure("unread", exit_code))

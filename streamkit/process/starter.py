@@ -4,6 +4,7 @@ import errno
 import marshal
 import os
 import re
+import resource
 import select
 import shutil
 import signal
@@ -14,8 +15,9 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -31,10 +33,18 @@ from streamkit.units import MIB
 Streams = tuple[int, int, int]  # stdin, stdout and stderr
 
 _COLD_STARTS = 4  # Only a script that has been started more often than this repays a server.
-_SERVERS = 2  # Each has a hash seed of its own, so a job that relies on hash() fails here as it would on a cluster.
+_HASH_SEEDS = 2  # A script's tasks take turns at this many servers, so that a job that relies on hash() fails here too.
+_MOST_SERVERS = 8
+_FILES_PER_SERVER = 64  # It needs only a few, but the tasks may have been promised nearly all that can be open.
 _READY_SECONDS = 20
 _LARGEST_REQUEST = 100_000
 _MARKER_ROOM = 200
+# A server's streams are pipes, so that it buffers them as a task's.
+_LIKE_A_TASKS_STREAMS: dict[str, Any] = {
+    "stdin": subprocess.PIPE,
+    "stdout": subprocess.PIPE,
+    "stderr": subprocess.STDOUT,
+}
 # An interpreter, or a module that is imported ahead, reads these when it starts.
 _READ_AT_START = re.compile(
     r"PYTHON|_PYTHON|PATH$|HOME$|LANG|LC_|LOCPATH|TZ|LD_|MALLOC|GLIBC|VIRTUAL_ENV|PYENV|CONDA|ASDF|MISE|COV|SETUPTOOLS"
@@ -54,8 +64,8 @@ class Launch(NamedTuple):
 class Process(Protocol):
     """It leads a process group of its own."""
 
-    @property
-    def pid(self) -> int: ...
+    pid: int
+    is_lost: bool  # whether `wait` could not learn how it ended
 
     def wait(self) -> int:
         """Return the exit code, which is negative for a signal. This may be called again."""
@@ -65,6 +75,7 @@ class _NewProgram:
     def __init__(self, popen: subprocess.Popen[bytes]) -> None:
         self._popen = popen
         self.pid = popen.pid
+        self.is_lost = False
 
     def wait(self) -> int:
         """`Popen.wait` would give 0 for a process that someone else has reaped."""
@@ -81,9 +92,11 @@ class _NewProgram:
 
 
 class _Fork:
-    def __init__(self, reply: int) -> None:
+    def __init__(self, reply: int, on_end: Callable[[], None]) -> None:
         """Raise ValueError if the server has gone without starting it."""
         self._reply = reply
+        self._on_end = on_end
+        self.is_lost = False
         self._lines = open(reply, "rb", 64, closefd=False)  # noqa: SIM115
         self._exit_code: int | None = None
         self.pid = int(self._lines.readline())
@@ -92,8 +105,9 @@ class _Fork:
         if self._exit_code is None:
             status = self._lines.readline()
             close_end(self._reply)
-            # If the server was killed, nothing is known of the fork's end, and the attempt must not succeed.
-            self._exit_code = os.waitstatus_to_exitcode(int(status)) if status else -signal.SIGKILL
+            self._on_end()
+            self.is_lost = not status  # The server was killed.
+            self._exit_code = os.waitstatus_to_exitcode(int(status.split()[1])) if status else -signal.SIGKILL
         return self._exit_code
 
 
@@ -101,42 +115,64 @@ class _Server:
     """A running fork_server.py."""
 
     def __init__(self, script: PythonScript, variables: dict[str, str], scratch: Scratch) -> None:
-        folder = tempfile.mkdtemp(prefix="fork-server-", dir=scratch.path)
-        shutil.copy(Path(__file__).with_name("fork_server.py"), folder)
-        self._variables = variables | {"TMPDIR": folder, reaper.MARKER: scratch.marker("-" * _MARKER_ROOM)}
-        self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        # Its streams are pipes, so that it buffers them as a task's.
-        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE) | {"stderr": subprocess.STDOUT}
-        with theirs:
-            command = [*script.interpreter, "fork_server.py", str(theirs.fileno()), *script.imports]
-            self._process = scratch.start(command, cwd=folder, env=self._variables, pass_fds=[theirs.fileno()], **pipes)
+        with ExitStack() as cleanup:
+            folder = tempfile.mkdtemp(prefix="fork-server-", dir=scratch.path)
+            cleanup.callback(reaper.remove_tree, folder)
+            shutil.copy(Path(__file__).with_name("fork_server.py"), folder)
+            self._variables = variables | {"TMPDIR": folder, reaper.MARKER: scratch.marker("-" * _MARKER_ROOM)}
+            self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            cleanup.enter_context(self._channel)
+            with theirs:
+                command = [*script.interpreter, "fork_server.py", str(theirs.fileno()), *script.imports]
+                self._process = scratch.start(
+                    command, cwd=folder, env=self._variables, pass_fds=[theirs.fileno()], **_LIKE_A_TASKS_STREAMS
+                )
+            assert self._process.stdin
+            self._process.stdin.close()
+            cleanup.enter_context(self._process)
+            cleanup.callback(reaper.kill_group, self._process.pid)
+            self.close = cleanup.pop_all().close
+        self.pid = self._process.pid
+        self.users = 0  # the tasks that wait for it or run in its forks, counted under the starter's lock
         self._deadline = time.monotonic() + _READY_SECONDS
         self._lock = threading.Lock()
         self._modules: set[str] | None = None
 
-    def loaded_modules(self, attempt: Attempt) -> set[str]:
+    def can_run(self, script: PythonScript, attempt: Attempt) -> bool:
+        """Say whether it is up, and has loaded no module for which the script would find one of its own."""
+        loaded = self._loaded_modules(attempt)
+        return bool(loaded) and not script.own_modules & (loaded | {"sitecustomize", "usercustomize"})
+
+    def _loaded_modules(self, attempt: Attempt) -> set[str]:
         """Wait until it is ready. It has no modules if it failed, or printed something that tasks would print too."""
         while self._modules is None:
             attempt.raise_if_stopped()
             with self._lock:
-                ready = select.poll()
-                ready.register(self._channel, select.POLLIN)
-                if self._modules is None and ready.poll(100):
-                    assert self._process.stdout
-                    names = self._channel.recv(MIB).decode().split()
-                    self._modules = set() if bytes_waiting(self._process.stdout.fileno()) else set(names)
-                elif self._modules is None and time.monotonic() > self._deadline:
-                    self._modules = set()
+                if self._modules is None:
+                    self._modules = self._greeting()
         return self._modules
 
+    def _greeting(self) -> set[str] | None:
+        """Wait a moment for the names that it sends. Return None if they may still come."""
+        assert self._process.stdout
+        events = select.poll()
+        events.register(self._channel, select.POLLIN)
+        events.register(self._process.stdout, select.POLLIN)
+        if not (ready := dict(events.poll(100))):
+            return None if time.monotonic() < self._deadline else set()
+        with self._process.stdout as printed:
+            is_well = self._channel.fileno() in ready and not bytes_waiting(printed.fileno())
+        return set(self._channel.recv(MIB).decode().split()) if is_well else set()
+
     def fork(
-        self, argv: list[str], in_argv: int, folder: str, variables: dict[str, str], streams: Streams
+        self, argv: list[str], in_argv: int, launch: Launch, streams: Streams, on_end: Callable[[], None]
     ) -> _Fork | None:
         """Return None if the request could not be served."""
+        variables = launch.environment
         changed = {name: variables.get(name) for name, _ in variables.items() ^ self._variables.items()}
         words = list(map(os.fsencode, argv))
         encoded = {os.fsencode(name): None if value is None else os.fsencode(value) for name, value in changed.items()}
-        request = marshal.dumps((os.fsencode(folder), words[in_argv:], words, encoded), 2)
+        request = marshal.dumps((os.fsencode(launch.folder), words[in_argv:], words, encoded), 2)
         if len(request) > _LARGEST_REQUEST:
             return None
         reply, their_reply = open_pipe()
@@ -145,15 +181,10 @@ class _Server:
                 socket.send_fds(self._channel, [request], [*streams, their_reply])
             finally:
                 close_end(their_reply)
-            return _Fork(reply)
+            return _Fork(reply, on_end)
         except (OSError, ValueError):
             close_end(reply)
             return None
-
-    def close(self) -> None:
-        self._channel.close()
-        with self._process:
-            reaper.kill_group(self._process.pid)
 
 
 class Starter:
@@ -161,11 +192,12 @@ class Starter:
 
     def __init__(self, scratch: Scratch, warm: str) -> None:
         self.scratch = scratch
-        self._is_warm = sys.platform == "linux" and warm != "false"
+        self._most_servers = min(_MOST_SERVERS, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // _FILES_PER_SERVER)
+        self._is_warm = sys.platform == "linux" and warm != "false" and self._most_servers >= _HASH_SEEDS
         self._cold_starts = 0 if warm == "always" else _COLD_STARTS
         self._lock = threading.Lock()
         self._starts: Counter[object] = Counter()
-        self._servers: dict[object, list[_Server]] = {}
+        self._servers: dict[object, _Server] = {}  # The one that was used last comes last.
 
     def start(self, program: Program, launch: Launch, streams: Streams) -> Process:
         argv = [os.path.join(launch.folder, program.argv[0]), *program.argv[1:]]
@@ -175,11 +207,13 @@ class Starter:
     def close(self) -> None:
         with self._lock:
             self._is_warm = False
-            for server in chain.from_iterable(self._servers.values()):
+            for server in self._servers.values():
                 server.close()
 
     def _start_warm(self, argv: list[str], program: Program, launch: Launch, streams: Streams) -> _Fork | None:
         read_at_start = tuple(item for item in launch.environment.items() if _is_read_at_start(item[0]))
+        if any(launch.folder in value for _, value in read_at_start):  # No other task could share its server.
+            return None
         with self._lock:
             self._starts[program.command, read_at_start] += 1
             starts = self._starts[program.command, read_at_start]
@@ -189,17 +223,42 @@ class Starter:
                 or not (script := launch.cache.python_script(program, launch.folder, launch.environment))
             ):
                 return None
-            key = script.interpreter, script.imports, read_at_start
-            if key not in self._servers:
-                count = 1 if launch.environment.get("PYTHONHASHSEED", "").isdigit() else _SERVERS
-                self._servers[key] = [_Server(script, launch.environment, self.scratch) for _ in range(count)]
-            server = self._servers[key][starts % len(self._servers[key])]
-        loaded = server.loaded_modules(launch.attempt)
-        if not loaded or script.own_modules & (loaded | {"sitecustomize", "usercustomize"}):
-            return None
-        if fork := server.fork(argv, script.in_argv, launch.folder, launch.environment, streams):
+            turn = 0 if launch.environment.get("PYTHONHASHSEED", "").isdigit() else starts % _HASH_SEEDS
+            if not (server := self._server((script.interpreter, script.imports, read_at_start, turn), script, launch)):
+                return None
+            server.users += 1
+
+        def release() -> None:
+            with self._lock:
+                server.users -= 1
+
+        fork = None
+        try:
+            if server.can_run(script, launch.attempt):
+                fork = server.fork(argv, script.in_argv, launch, streams, release)
+        finally:
+            if not fork:
+                release()
+        if fork:
             self.scratch.note("start", fork.pid)
         return fork
+
+    def _server(self, key: object, script: PythonScript, launch: Launch) -> _Server | None:
+        """Find or start a server. Return None if there is no room for one, or if it cannot start."""
+        if key in self._servers:
+            self._servers[key] = self._servers.pop(key)
+        elif len(self._servers) < self._most_servers or self._end_an_idle_server():
+            with suppress(OSError):
+                self._servers[key] = _Server(script, launch.environment, self.scratch)
+        return self._servers.get(key)
+
+    def _end_an_idle_server(self) -> bool:
+        for key, server in self._servers.items():
+            if not server.users:
+                self._servers.pop(key).close()
+                self.scratch.note("end", server.pid)
+                return True
+        return False
 
     def _start_cold(self, argv: list[str], launch: Launch, streams: Streams, retries: int = 50) -> _NewProgram:
         named = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))

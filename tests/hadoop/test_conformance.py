@@ -12,12 +12,19 @@ CASES = {
     for path in sorted((FIXTURES / "hadoop").glob("*.json"))
     for case in json.loads(path.read_text())
 }
+# Few cases have enough tasks to start warm by default, so those with a Python script are also run that way.
+WARM = ["-D", "streamkit.warm=always"]
+WAYS = [pytest.param(name, [], id=name) for name in CASES] + [
+    pytest.param(name, WARM, id=f"{name}, warm")
+    for name, case in CASES.items()
+    if "python" in json.dumps([case["files"], case["args"]])
+]
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_gives_what_hadoop_gave(name):
+@pytest.mark.parametrize(("name", "options"), WAYS)
+def test_gives_what_hadoop_gave(name, options):
     case = CASES[name]
-    result, log = observe(case, ["streamkit", "streaming"])
+    result, log = observe(case, ["streamkit", "streaming", *options])
     assert result == case["expect"], log
     assert "cli/main.py" not in log
     if result["exit"]:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -20,13 +21,39 @@ head -n 20; echo junk
 mkdir -p "${mapreduce_task_output_dir#file:}"; echo junk > "${mapreduce_task_output_dir#file:}/part-junk"
 case $fault in kill) kill -9 $$;; hang) sleep 60;; *) exit 3;; esac
 """
+# The same in Python. Its healthy attempts also count whether they are forks.
+CHAOTIC_PYTHON = """#!/usr/bin/env python3
+import os, sys, time
+print("reporter:counter:chaos,runs,1", file=sys.stderr)
+if b"fork_server" in open("/proc/self/cmdline", "rb").read():
+    print("reporter:counter:chaos,forks,1", file=sys.stderr)
+attempt = "".join(sys.argv[1:]) + os.environ["mapreduce_task_attempt_id"].split("_", 3)[3]
+fault = dict(word.split("=") for word in os.environ.get("FAULTS", "").split()).get(attempt)
+if not fault:
+    sys.stdout.write(sys.stdin.read())
+    sys.exit()
+print(*sys.stdin.readlines(200), "junk", flush=True)
+folder = os.environ["mapreduce_task_output_dir"][len("file:"):]
+os.makedirs(folder, exist_ok=True)
+open(folder + "/part-junk", "w").write("junk")
+if fault == "kill":
+    os.kill(os.getpid(), 9)
+time.sleep(60) if fault == "hang" else sys.exit(3)
+"""
+ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="only Linux starts scripts warm")
+BOTH_WAYS = ["cold", pytest.param("warm", marks=ON_LINUX)]
 
 
-def run_chaotic(output, faults, options=""):
+def run_chaotic(output, faults, options="", way="cold"):
+    script, warm = ("c.py", "always") if way == "warm" else ("c.sh", "false")
     done = streaming(
-        f"-files c.sh -D 'FAULTS={faults}' -D fs.local.block.size=30000 {options} -input in -output {output} "
-        "-mapper c.sh -combiner 'c.sh c' -reducer c.sh -numReduceTasks 3"
+        f"-files {script} -D 'FAULTS={faults}' -D fs.local.block.size=30000 -D streamkit.warm={warm} {options} "
+        f"-input in -output {output} -mapper {script} -combiner '{script} c' -reducer {script} -numReduceTasks 3"
     )
+    if way == "warm":
+        forks, runs = (re.search(rf"\t\t{name}=(\d+)\n", done.stderr) for name in ("forks", "runs"))
+        assert forks[1] == runs[1]
+        done.stderr = done.stderr.replace(forks[0], "")
     counters = done.stderr[done.stderr.index("\tMap-Reduce Framework") : done.stderr.index("Output directory")]
     return parts(output), counters, done.stderr
 
@@ -34,24 +61,29 @@ def run_chaotic(output, faults, options=""):
 @pytest.fixture
 def healthy():
     chance = random.Random(0)
-    write({"c.sh": CHAOTIC, "in": "".join(f"{chance.randrange(300)}\t{n}\n" for n in range(12_000))})
+    write({"c.sh": CHAOTIC, "c.py": CHAOTIC_PYTHON})
+    write({"in": "".join(f"{chance.randrange(300)}\t{n}\n" for n in range(12_000))})
     return run_chaotic("healthy", "")[:2]
 
 
+@pytest.mark.parametrize("way", BOTH_WAYS)
 @pytest.mark.parametrize("seed", range(6))
-def test_a_job_with_dying_attempts_equals_its_healthy_twin(healthy, seed):
+def test_a_job_with_dying_attempts_equals_its_healthy_twin(healthy, seed, way):
     chance = random.Random(seed)
     tasks = [f"m_00000{n}" for n in range(3)] + ["cm_000003"] + [f"r_00000{n}" for n in range(3)]
     faults = [f"{task}_{n}={chance.choice(['kill', 'exit'])}" for task in tasks for n in range(chance.randint(0, 3))]
     faults[-1] = faults[-1].split("=")[0] + "=hang"
-    *result, log = run_chaotic("out", " ".join(faults), "-D mapreduce.task.timeout=1500")
+    *result, log = run_chaotic("out", " ".join(faults), "-D mapreduce.task.timeout=1500", way)
     assert tuple(result) == healthy
     assert f"{len(faults)} attempts failed" in log
 
 
+@pytest.mark.parametrize("way", BOTH_WAYS)
 @pytest.mark.parametrize(("kind", "task"), [("map", "m_000001_0"), ("reduce", "r_000002_0")])
-def test_a_speculative_attempt_overtakes_a_straggler(healthy, kind, task):
-    *result, log = run_chaotic("out", f"{task}=hang", f"-D streamkit.workers=2 -D mapreduce.{kind}.speculative=true")
+def test_a_speculative_attempt_overtakes_a_straggler(healthy, kind, task, way):
+    *result, log = run_chaotic(
+        "out", f"{task}=hang", f"-D streamkit.workers=2 -D mapreduce.{kind}.speculative=true", way
+    )
     assert tuple(result) == healthy
     assert f"Killed {kind} tasks=1" in log
 
