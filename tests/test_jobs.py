@@ -50,6 +50,16 @@ def test_run_by_name_gives_the_expected_output(name):
     assert "warning" not in done.stderr
 
 
+@pytest.mark.parametrize("name", bundled_jobs())
+def test_warm_and_cold_starts_give_the_same_bytes(name):
+    few_rounds = {"TOLERANCE": 0.1} if name == "pagerank" else {}
+    warm, cold = (
+        api.run(name, FIXTURES / name / "input", properties=few_rounds | {"streamkit.warm": setting})
+        for setting in ("always", "false")
+    )
+    assert (warm.read_bytes(), warm.counters) == (cold.read_bytes(), cold.counters)
+
+
 @pytest.mark.parametrize("name", STANDALONE)
 def test_the_readmes_commands_agree(name):
     link_the_checkout()

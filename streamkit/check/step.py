@@ -19,12 +19,14 @@ from streamkit.hadoop.classes import is_script
 from streamkit.hadoop.paths import escape_glob
 from streamkit.hadoop.streaming import Shipped, StreamingJob
 from streamkit.job.model import Step
+from streamkit.job.steps import fixed_reducers
 from streamkit.local.localize import localized
 from streamkit.local.logs import Logs
 from streamkit.local.resources import Resources
 from streamkit.report.failure import what_happened
 
 _SHRINK_SECONDS = 6
+_LONGEST_TOP_LIST = 100
 
 
 @dataclass
@@ -72,10 +74,8 @@ class Checker:
         """Yield the lines for job.toml that would let a sound step use all cores."""
         if step.split is None and was_split and is_script(trials.job.mapper) and trials.job.mapper != "cat":
             yield "split = true"
-        if step.per_key is None and "per_key" in self.liberties and (claims := list(in_portions(trials.job, base))):
-            trials.run_all(trials.sampled, *(claim.other for claim in claims))
-            if not any(_symptom(trials, claim, trials.sampled) for claim in claims):
-                yield "per_key = true"
+        if step.per_key is None and "per_key" in self.liberties and _seems_per_key(step, trials, base):
+            yield "per_key = true"
 
     def _reproducing_command(self, job: StreamingJob, lines: list[Line] | None, liberty: str) -> str:
         """Return a command that shows a finding again. The scratch files that it needs are copied among the logs."""
@@ -97,6 +97,16 @@ class Checker:
         options = ["--seed", str(self.report.seed)] if self.report.seed else []
         options += [] if liberty == "none" else ["--only", liberty]
         return shlex.join(["streamkit", "check", *options, *again.to_argv()])
+
+
+def _seems_per_key(step: Step, trials: Trials, base: Setup) -> bool:
+    """Say whether portions changed nothing, on a sample that could have shown a change."""
+    lines, claims = trials.sampled, list(in_portions(trials.job, base))
+    # A step that asks for one reducer often keeps the top N keys, and a sample with fewer keys would hide that.
+    if fixed_reducers(step) == 1 and len(trials.run(lines, base).lines) <= _LONGEST_TOP_LIST:
+        return False
+    was_cut = any(result.reduce_tasks > 1 for result in trials.run_all(lines, *(claim.other for claim in claims)))
+    return was_cut and not any(_symptom(trials, claim, lines) for claim in claims)
 
 
 def _faults(trials: Trials, chosen: list[Variation]) -> Iterator[tuple[Variation, list[Line] | None, str, str]]:
@@ -128,7 +138,9 @@ def _shows(trials: Trials, variation: Variation, symptom: tuple[bool, bool], lin
 def _symptom(trials: Trials, variation: Variation, lines: list[Line] | None) -> tuple[bool, bool] | None:
     """Return whether each of the two runs failed, or None if they agree."""
     one, other = trials.run_all(lines, variation.one, variation.other)
-    agree = one.agrees_with(other) and (not variation.is_exact or one.lines == other.lines)
+    agree = one.agrees_with(other) and (
+        not variation.is_exact or (one.lines, one.counters) == (other.lines, other.counters)
+    )
     return None if agree else (bool(one.failure), bool(other.failure))
 
 
@@ -138,4 +150,4 @@ def _side(variation: Variation, label: str, outcome: TrialResult) -> Side:
         last_words = [*failure.stderr.strip().splitlines()[-1:], *filter(None, [failure.advice])]
         failed = "\n".join([f"the {failure.role} {what_happened(failure)}", *last_words])
     lines = list(map(os.fsdecode, outcome.lines))
-    return Side(label, lines if variation.is_exact else sorted(lines), failed)
+    return Side(label, [*lines, *outcome.counters] if variation.is_exact else sorted(lines), failed)

@@ -25,7 +25,7 @@ from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import escape_glob
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.job.splitting import WHOLE_FILES
-from streamkit.local.reduce_phase import can_be_cut
+from streamkit.local.reduce_phase import WritesOwnFiles, can_be_cut
 from streamkit.local.resources import Resources
 from streamkit.local.step import Liberties, LocalStep
 from streamkit.storage.files import InputFile
@@ -68,6 +68,8 @@ class TrialResult(NamedTuple):
     failure: Failure | None = None
     combiner_changed_keys: bool = False
     read: bytes = b""  # the input
+    counters: tuple[str, ...] = ()  # the scripts' own, in words
+    reduce_tasks: int = 0
 
     def agrees_with(self, other: "TrialResult") -> bool:
         return bool(self.failure) == bool(other.failure) and difference(self.lines, other.lines, self.read) == ([], [])
@@ -130,14 +132,17 @@ class Trials:
             listener = WarningKeeper()
             try:
                 with LocalStep("check", varied, self._resources, listener, self._job_folder, liberties) as step:
-                    step.run()
+                    result = step.run()
             except JobFailed as error:
                 return TrialResult([], error.failure, COMBINER_KEYS in listener.warnings)
+            except WritesOwnFiles:
+                return TrialResult([], Failure("other", "reducer", "", detail="it writes output files of its own"))
             printed = b"".join(text_of_parts(local_parts(varied.output), refuse_loss))
         # A mapper may print its file's path, whose folder differs from trial to trial.
         results = printed.replace(os.fsencode(folder), b"").split(b"\n")[:-1]
         read = b"\n".join(line.text for line in lines or ())
-        return TrialResult(results, None, COMBINER_KEYS in listener.warnings, read)
+        counters = tuple(f"counter {','.join(key)} = {value}" for key, value in result.counters.of_scripts().items())
+        return TrialResult(results, None, COMBINER_KEYS in listener.warnings, read, counters, len(result.reducers))
 
     def _emission_order(self, values: str, count: int) -> Ints:
         """The shuffle reverses the order of emission, so emitting backwards gives the values forwards."""
@@ -178,7 +183,7 @@ class Variation(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        """Portions must give the same bytes. Hadoop's own liberties may change the order, and how sums round."""
+        """Portions must give the same bytes and counters. Hadoop's liberties may change the order and the rounding."""
         return self.liberty == "per_key"
 
 

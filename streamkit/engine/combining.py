@@ -1,7 +1,8 @@
 """Running the combiner on one map's sorted output.
 
 Hadoop starts it once for each partition. Where that would be many starts, one process takes all of a map's
-partitions in turn, once a map has been combined both ways with the same result.
+partitions in turn, once a map has been combined both ways with the same result. Each later map must still print
+exactly the keys that it read, since a combiner that keeps only its best keys may have kept all of a small map's.
 """
 
 import zlib
@@ -79,7 +80,7 @@ class Combining:
         return run.finish()
 
     def _in_one_process(self, launch: Launch, partitions: Partitions) -> Partitions | None:
-        """Give each printed record to its key's partition. Return None if the combiner changes keys or their order."""
+        """Give each printed record to its key's partition. Return None unless every key came back, in order."""
         sorting, keys = self._plan.sorting, _Keys(is_kept=True)
         runs: dict[int, RunAsPrinted] = defaultdict(lambda: RunAsPrinted(sorting, self._budget.store))
         try:
@@ -90,7 +91,7 @@ class Combining:
         except AttemptFailed:
             launch.attempt.raise_if_stopped()
             return None
-        is_sound = keys.are_unchanged() and all(run.in_order for run in runs.values())
+        is_sound = keys.are_the_same() and all(run.in_order for run in runs.values())
         return {number: run.finish() for number, run in runs.items()} if is_sound else None
 
     @contextmanager
@@ -129,10 +130,17 @@ class _Keys:
         self.printed: list[Hashes] = []
 
     def are_unchanged(self) -> bool:
-        if not self.printed or not self.read:
-            return not self.printed
-        read, printed = np.sort(np.concatenate(self.read)), np.concatenate(self.printed)
-        return bool((read.take(read.searchsorted(printed), mode="clip") == printed).all())
+        return _are_among(self.printed, self.read)
+
+    def are_the_same(self) -> bool:
+        return self.are_unchanged() and _are_among(self.read, self.printed)
+
+
+def _are_among(some: list[Hashes], others: list[Hashes]) -> bool:
+    if not some or not others:
+        return not some
+    wanted, known = np.concatenate(some), np.sort(np.concatenate(others))
+    return bool((known.take(known.searchsorted(wanted), mode="clip") == wanted).all())
 
 
 def _digests(partitions: Partitions) -> dict[int, int]:

@@ -10,9 +10,10 @@ import numpy as np
 
 from streamkit.columns.delimiters import NEWLINE, KeyFields
 from streamkit.columns.records import Batch
-from streamkit.columns.strings import Ints, Strings
+from streamkit.columns.strings import Ints, Strings, join
 from streamkit.columns.writables import Types
 from streamkit.engine.plan import grouping_keys
+from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.keyspec import parse_key_options
 from streamkit.shuffle.collect import Partition, concatenate
@@ -42,10 +43,16 @@ def cut_between_groups(merged: Iterator[Pieces], conf: Conf, size: int, store: S
 def _group_starts(conf: Conf, pieces: Pieces) -> Ints:
     """Return the rows after the first at which a group starts, for the partitioner and for the task library alike."""
     is_new = grouping_keys(conf, pieces).pack().against_previous("not_equal")
-    for spec in parse_key_options(conf.group).specs:
+    if specs := parse_key_options(_library_group(conf)).specs:
         fields = KeyFields(pieces.lines, pieces.key_lengths, conf.key_separator)
-        is_new = is_new & fields.select(spec).spans.pack().against_previous("not_equal")
+        is_new = is_new & join(*(fields.select(spec).spans for spec in specs)).against_previous("not_equal")
     return np.flatnonzero(is_new) + 1
+
+
+def _library_group(conf: Conf) -> str:
+    """Return the fields by which the task library groups, if they are not those that choose the reducer."""
+    takes_first_field = conf.stream("map", "output").is_key_only and conf.partitioner != classes.KEY_FIELD_PARTITIONER
+    return conf.group or ("-k1,1" if takes_first_field else "")
 
 
 def _as_one_run(partition: Partition) -> Partition:

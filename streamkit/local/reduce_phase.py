@@ -26,6 +26,14 @@ _IDLE_SECONDS = 3
 _WORTH_RELEASING = 16 * MIB
 
 
+class WritesOwnFiles(StreamkitError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The reducer writes files of its own to the output, and under `per_key` its copies would "
+            "overwrite one another's. Take `per_key` out."
+        )
+
+
 def can_be_cut(job: StreamingJob) -> bool:
     """A tolerated failure must lose a whole partition, as on Hadoop. In local mode, tasks share a folder."""
     is_strict = not Policy.read(job.conf, "reduce").tolerated_percent
@@ -86,10 +94,7 @@ class ReducePhase:
         def hold(attempt: Attempt, batches: Iterator[Batch]) -> list[HeldBatch]:
             held = [HeldBatch.of(batch, store) for batch in batches]
             if os.listdir(step.staging.attempt_folder(attempt.id)):
-                raise StreamkitError(
-                    "The reducer writes files of its own to the output, and under `per_key` its copies would "
-                    "overwrite one another's. Take `per_key` out."
-                )
+                raise WritesOwnFiles
             return held
 
         def reduce(attempt: Attempt) -> list[HeldBatch]:

@@ -86,7 +86,9 @@ def _step(step: StepResult, is_open: bool) -> Iterator[str]:
     yield '<div class="columns"><div>'
     if reducers := step.reducers:
         loads = [(str(a.number), a.counters[names.REDUCE_INPUT_RECORDS], a.size) for a in reducers]
-        yield from _sizes("Reducer", loads)
+        if step.is_in_portions:
+            yield "<p>Under <code>per_key</code>, the partitions were cut into portions that ran side by side.</p>"
+        yield from _sizes("Portion" if step.is_in_portions else "Reducer", loads)
         hottest = sorted((key for attempt in reducers for key in attempt.hot_keys), key=lambda key: -key.size)
         yield from _sizes("Hottest key", hottest[:10])
     yield "</div><div><h3>Counters</h3><table>"

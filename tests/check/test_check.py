@@ -41,7 +41,7 @@ def test_a_faulty_job_is_caught_with_its_cause_and_its_twin_passes(folder):
 def test_no_false_alarm_on_a_bundled_job(name):
     report = api.check_job(name, FIXTURES / name / "input")
     assert report.sound, str(report)
-    assert all(tried.runs > 5 for tried in report.tried)
+    assert all(tried.runs > 5 and not tried.suggestions for tried in report.tried)
 
 
 def test_a_finding_points_at_one_step_and_outlives_the_run():
