@@ -57,7 +57,7 @@ def main() -> None:
 def _has_state_that_forks_would_share() -> bool:
     """Say whether something such as coverage or a sitecustomize.py has set up a thread, a tracer or a file."""
     has_threads = "threading" in sys.modules and sys.modules["threading"].active_count() > 1
-    has_files = len(os.listdir("/proc/self/fd")) > 5  # Ours are the three streams, the socket and this listing.
+    has_files = _open_files() > 4  # Ours are the three streams and the socket.
     return has_threads or has_files or bool(sys.gettrace() or sys.getprofile())
 
 
@@ -205,6 +205,7 @@ class _QuickExit:
     def __init__(self) -> None:
         self._streams = id(sys.stdout), id(sys.stderr)
         self._modules = set(sys.modules)
+        self._holders = _holders_of_the_streams()
 
     def take_if_safe(self) -> None:
         """Take the interpreter's first steps in its own order. If this returns, the interpreter takes the rest."""
@@ -240,8 +241,19 @@ class _QuickExit:
         files = [str(getattr(sys.modules[name], "__file__", "")) for name in set(sys.modules) - self._modules]
         if any(name.endswith(".so") for name in files):  # Compiled code may have buffers and handlers of its own.
             return False
+        # pandas loads pyarrow, whose writers flush as they are freed. Only their hold on a file gives them away.
+        if _open_files() > 3 or ("pyarrow" in sys.modules and _holders_of_the_streams() != self._holders):
+            return False
         suspects = {kind for kind in kinds if hasattr(kind, "__del__") or issubclass(kind, (type, _weakref.ref))}
         return not _has_other_threads() and not any(_acts_at_exit(each) for each in made if type(each) in suspects)
+
+
+def _open_files() -> int:
+    return len(os.listdir("/proc/self/fd")) - 1  # The listing itself is one.
+
+
+def _holders_of_the_streams() -> "List[int]":
+    return [sys.getrefcount(getattr(stream, "buffer", stream)) for stream in (sys.__stdout__, sys.__stderr__)]
 
 
 def _has_other_threads() -> bool:

@@ -347,6 +347,14 @@ def test_what_numpy_has_loaded_loses_no_output(bench):
     assert bench.both_ways(source).stdout == b"from C\n"
 
 
+@pytest.mark.parametrize("target", ["'side'", "sys.stdout.buffer"])
+def test_what_pandas_has_loaded_loses_no_output(bench, target):
+    source = (
+        f"import pandas, sys\nimport pyarrow\nout = pyarrow.output_stream({target}, buffer_size=99); out.write(b'kept')"
+    )
+    assert "kept" in repr(bench.both_ways(source))
+
+
 @pytest.mark.parametrize("imports", ["random, numpy", "random, numpy.random"])
 def test_each_task_draws_its_own_random_numbers(bench, imports):
     files = {"m.py": f"import {imports}\nprint(random.random(), numpy.random.rand())"}
