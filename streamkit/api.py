@@ -60,14 +60,14 @@ def run(
     properties: Mapping[str, object] | None = None,
     overwrite: bool = False,
     resume: bool = False,
-    python: str | None = None,
+    python: StrPath | None = None,
 ) -> Result:
     """Run a job folder, or a bundled job, as `streamkit run` does.
 
     The input is files, or `text`, or both. Without `output` the result is kept in memory.
     `properties` are what -D would give. Raises StreamkitError, or JobFailed if a script failed.
     """
-    options = Options(reducers, _texts(properties), overwrite, resume, python)
+    options = Options(reducers, _texts(properties), overwrite, resume, os.fspath(python) if python else None)
     listener, chunks = WarningKeeper(), list[bytes]()
     with _input_paths(inputs, text) as paths:
         summary = run_job(load_job(job), paths, os.fspath(output) if output else chunks.append, options, listener)

@@ -1,6 +1,7 @@
 """Finding out, with a few more runs, which fault makes two runs differ."""
 
 import os
+import re
 from dataclasses import replace
 
 from streamkit.check.compare import difference
@@ -46,7 +47,7 @@ def _splits(trials: Trials, varied: Setup, shrunk: list[Line] | None) -> str:
         if not second.failure and not alone.agrees_with(second) and alone.agrees_with(header):
             return "header"
     failure = trials.run(shrunk, varied).failure
-    if failure and "StopIteration" in failure.stderr:
+    if failure and re.search("StopIteration|KeyError", failure.stderr):
         return "header"
     return "empty-split" if failure or varied.empty_split else "mapper-state"
 

@@ -49,7 +49,7 @@ FAULTS = {
     ),
     "header": (
         "The mapper takes the first line it reads for a header, but each split starts a mapper of its own.",
-        "Recognise the header by its content, not by its place.",
+        "Recognise the header by its content, not by its place, or write `split = false` in job.toml.",
     ),
     "mapper-state": (
         "The mapper keeps totals or other state across lines, but each split has a mapper of its own.",

@@ -33,7 +33,9 @@ def _checking(report: Report, conf: Conf, liberties: Collection[str]) -> Iterato
         kept_logs, resources.logs = resources.logs, Logs(str(resources.scratch.path / "logs"))
         yield Checker(report, liberties or LIBERTIES, resources, kept_logs)
     if report.sound and not any(tried.liberties and tried.lines != 0 for tried in report.tried):
-        raise UsageError("There was nothing to check: the input is empty, or --only names nothing that the job has.")
+        raise UsageError(
+            "There was nothing to check: the input is empty, or --only names nothing that the job has or declares."
+        )
     report.seconds = round(time.monotonic() - started, 3)
 
 

@@ -64,6 +64,11 @@ OBSERVATIONS = {
         "job.toml lets it use all cores (`streamkit check` verifies it). If not, `per_key = false` ends this advice.",
         "lone reducer",
     ),
+    "not per key": Advice(
+        "Step {step} declares `per_key`, but in a trial its reducer's result for a group depended on the other groups. "
+        "So it runs as on Hadoop, with no portions: write `per_key = false` in job.toml.",
+        "not per key",
+    ),
     "unsplittable": Advice(
         "{path} cannot be split, so only one core maps it: unpack it, or cut it into several.", "one core"
     ),

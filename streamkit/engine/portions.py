@@ -40,6 +40,13 @@ def cut_between_groups(merged: Iterator[Pieces], conf: Conf, size: int, store: S
     return [_as_one_run(concatenate(parts)) for parts in portions]
 
 
+def first_lines(portion: Partition) -> bytes:
+    """Return about two pages from the start of a portion."""
+    stored, first, stop = portion.runs[0][0]
+    page_starts = stored.page_rows[stored.page_rows > first]
+    return stored.load(first, int(page_starts[1:2].min(initial=stop))).lines.data.tobytes()
+
+
 def _group_starts(conf: Conf, pieces: Pieces) -> Ints:
     """Return the rows after the first at which a group starts, for the partitioner and for the task library alike."""
     is_new = grouping_keys(conf, pieces).pack().against_previous("not_equal")

@@ -1,10 +1,12 @@
 """Running a job folder, or one command line, on this machine."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 
 from streamkit.diagnose.observations import refuse_loss
 from streamkit.diagnose.pitfalls import readable_inputs
+from streamkit.errors import UsageError
 from streamkit.events import Listener, StepResult
 from streamkit.formats.as_text import text_of_parts
 from streamkit.hadoop.conf import Conf
@@ -45,6 +47,8 @@ def run_job(
     job: Job, inputs: Sequence[str], output: str | Callable[[bytes], object], options: Options, listener: Listener
 ) -> Summary:
     """Run a job folder. `output` is a folder to make, or else a function that takes the result's bytes."""
+    if (python := options.python) and not shutil.which(python) and not (job.folder / python).is_file():
+        raise UsageError(f"--python {python} is not a program. Name one alone, such as pypy3 or .venv/bin/python.")
     conf = job_wide_conf(job, options)
     with Resources(Settings.read(conf), job.most_steps_at_once) as resources:
         scratch, backend = resources.scratch, LocalBackend(job, conf, resources)

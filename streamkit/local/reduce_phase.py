@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from streamkit.columns.records import Batch
-from streamkit.engine.portions import HeldBatch, cut_between_groups
+from streamkit.engine.portions import HeldBatch, cut_between_groups, first_lines
 from streamkit.engine.tasks import MapOutput, PartWriter, ReduceTask, partitions_of
 from streamkit.errors import StreamkitError
+from streamkit.events import JobFailed
 from streamkit.hadoop.classes import is_script
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.local.scheduler import Policy
+from streamkit.local.trial_runs import joined, run_on_samples
 from streamkit.process.attempt import Attempt, Task
 from streamkit.shuffle.collect import Partition
 from streamkit.shuffle.runs import Pieces
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 _SMALLEST_PORTION = 256 * KIB
 _PORTIONS_PER_WORKER = 4  # With several each, the workers end at about the same time.
+_PORTIONS_TRIED = 4
 _IDLE_SECONDS = 3
 _WORTH_RELEASING = 16 * MIB
 
@@ -54,8 +57,8 @@ class ReducePhase:
             outputs = [outputs[number] for number in emission_order(len(outputs))]
         self._partition = partitions_of(outputs)
         self._tasks = [Task("reduce", n, self._partition(n).size) for n in range(self._step.job.reducers)]
-        if size := self._portion_size():
-            return self._run_in_portions(size)
+        if (size := self._portion_size()) and self._passes_trial(portions := self._cut(size)):
+            return self._run_in_portions(portions)
 
         def reduce(attempt: Attempt) -> None:
             self._task.run(attempt, self._partition(attempt.task.number), self._merger, self._parts.write)
@@ -74,9 +77,9 @@ class ReducePhase:
         size = max(share // _PORTIONS_PER_WORKER, _SMALLEST_PORTION)
         return size if self._step.job.conf.per_key and largest > share + size else 0
 
-    def _run_in_portions(self, size: int) -> None:
+    def _cut(self, size: int) -> dict[int, list[Partition]]:
+        """Return each partition's portions."""
         step, store = self._step, self._budget.store
-        step.result.is_in_portions = True
 
         def cut(attempt: Attempt) -> list[Partition]:
             def merged() -> Iterator[Pieces]:
@@ -87,7 +90,28 @@ class ReducePhase:
             whole = self._partition(attempt.task.number)
             return cut_between_groups(merged(), step.job.conf, size, store) if whole.size > size else [whole]
 
-        portions = [(n, each) for n, some in sorted(step.run_own_work(self._tasks, cut).items()) for each in some]
+        return step.run_own_work(self._tasks, cut)
+
+    def _passes_trial(self, by_partition: dict[int, list[Partition]]) -> bool:
+        """Reduce the starts of some portions together and apart. A difference shows that `per_key` is not true."""
+        number, portions = max(sorted(by_partition.items()), key=lambda item: len(item[1]))
+        if self._step.liberties.portions or len(portions) < 2:
+            return True
+        starts = [first_lines(portion) for portion in portions[-_PORTIONS_TRIED:]]
+        samples = [b"".join(starts), *starts]
+        tasks = [Task("reduce", n, len(sample), portion_of=number) for n, sample in enumerate(samples)]
+        try:
+            together, *apart = run_on_samples(self._step, tasks, samples)
+        except JobFailed:  # A sample may end within a group, so a failure shows nothing.
+            return True
+        if together != joined(apart):
+            self._step.plan.observe("not per key", step=self._step.result.name)
+        return together == joined(apart)
+
+    def _run_in_portions(self, by_partition: dict[int, list[Partition]]) -> None:
+        step, store = self._step, self._budget.store
+        step.result.is_in_portions = True
+        portions = [(n, each) for n, some in sorted(by_partition.items()) for each in some]
         tasks = [Task("reduce", n, each.size, portion_of=whole) for n, (whole, each) in enumerate(portions)]
         merger = self._budget.merger(self._workers.at_once(len(tasks)))
 

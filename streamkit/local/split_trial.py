@@ -5,28 +5,24 @@ in pieces that begin where the splits do. A mapper that skips a header, reads re
 whole file then fails, or prints other records.
 """
 
-import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from streamkit.columns.strings import as_bytes
 from streamkit.engine.plan import Plan
-from streamkit.events import Failure, JobFailed, Listener
+from streamkit.events import JobFailed, Listener
 from streamkit.formats.splits import Split
 from streamkit.hadoop import classes
-from streamkit.hadoop.counters import Key
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.local.resources import Resources
-from streamkit.local.scheduler import Policy, Scheduler
 from streamkit.local.step import LocalStep
-from streamkit.process.attempt import Attempt, AttemptFailed, Task
-from streamkit.units import KIB, MIB
+from streamkit.local.trial_runs import Printed, joined, run_on_samples
+from streamkit.process.attempt import Task
+from streamkit.units import KIB
 
 _WINDOW = 8 * KIB
-_MOST_SECONDS, _MOST_PRINTED = 10, 64 * MIB  # for one run of the mapper
 
 
 class _Piece(NamedTuple):
@@ -34,27 +30,22 @@ class _Piece(NamedTuple):
     text: bytes
 
 
-class _Printed(NamedTuple):
-    records: bytes
-    counters: Counter[Key]
-
-
 def may_cut(job: StreamingJob, resources: Resources, job_folder: Path) -> bool:
     """Say whether the mapper succeeds on every file's sample, and prints the same whole as in pieces."""
     with LocalStep("trial", job, resources, Listener(), job_folder) as step:
         samples = [_sample(step.plan, of_one_file) for of_one_file in _by_file(step.splits) if len(of_one_file) > 1]
+        runs = [run for pieces in samples for run in (_joined(pieces), *pieces)]
+        tasks = [Task("map", number, len(run.text), run.split) for number, run in enumerate(runs)]
         try:
-            printed = iter(_run_mapper(step, [run for pieces in samples for run in (_joined(pieces), *pieces)]))
+            printed = iter(run_on_samples(step, tasks, [run.text for run in runs]) if runs else ())
         except JobFailed:
             return False
     return all(_agree(next(printed), [next(printed) for _ in pieces], bool(job.reducers)) for pieces in samples)
 
 
-def _agree(whole: _Printed, pieces: list[_Printed], is_shuffled: bool) -> bool:
+def _agree(whole: Printed, pieces: list[Printed], is_shuffled: bool) -> bool:
     """Say whether the runs printed the same, and printed something. Order counts only in a map-only step."""
-    records, counters = b"".join(piece.records for piece in pieces), Counter[Key]()
-    for piece in pieces:
-        counters.update(piece.counters)
+    records, counters = joined(pieces)
     if not records or counters != whole.counters:
         return False
     return records == whole.records or (
@@ -124,23 +115,3 @@ def _with_more_cuts(pieces: list[_Piece]) -> Iterator[_Piece]:
         cuts = {0, *after_quotes, *(offsets[:1] if number == 1 else ())} - {len(text)}
         for start, end in pairwise([*sorted(cuts or {0}), len(text)]):
             yield _Piece(split._replace(start=split.start + start), text[start:end])
-
-
-def _run_mapper(step: LocalStep, pieces: list[_Piece]) -> list[_Printed]:
-    launcher = step.launcher.quiet()
-    program = launcher.cache.program("mapper", step.job.commands["mapper"])
-
-    def work(attempt: Attempt) -> _Printed:
-        # A mapper that is waiting for the rest of its file may loop, and print, for ever.
-        def is_too_much() -> bool:
-            return time.monotonic() - attempt.started > _MOST_SECONDS or len(records) > _MOST_PRINTED
-
-        records, stdin = bytearray(), as_bytes(pieces[attempt.task.number].text)
-        with attempt.stopped_when(is_too_much, AttemptFailed(Failure("timeout", "mapper", program.command))):
-            launcher.run_on(attempt, program, [stdin], lambda block: records.extend(block.data))
-        return _Printed(bytes(records), Counter(attempt.counters.of_scripts()))
-
-    tasks = [Task("map", number, len(piece.text), piece.split) for number, piece in enumerate(pieces)]
-    policy = Policy.read(step.job.conf, "map")._replace(attempts=1, tolerated_percent=0, speculate=False)
-    printed = Scheduler(step.id, tasks, policy, step.resources.workers, work).run()
-    return [printed[task.number] for task in tasks]

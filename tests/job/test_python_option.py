@@ -24,7 +24,5 @@ def test_a_relative_path_into_a_virtual_environment(folder, toml, tags):
 
 
 def test_a_missing_interpreter_is_named():
-    assert (
-        "no-such-python"
-        in streamkit("run", "wordcount", "-", "--python", "no-such-python", stdin=b"a\n", code=1).stderr
-    )
+    log = streamkit("run", "wordcount", "-", "--python", "no-such-python", stdin=b"a\n", code=2).stderr
+    assert "--python no-such-python is not a program" in log

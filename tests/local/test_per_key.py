@@ -211,3 +211,27 @@ def test_no_group_is_cut_and_nothing_is_lost(chunks, fields, size):
     if len(chunks) == 1:  # A portion that is full ends with its group.
         for data, keys in zip(held, groups, strict=True):
             assert len({tuple(key) for key in keys[data[: size - 1].count(b"\n") :]}) <= 1
+
+
+@pytest.mark.parametrize(
+    "reducer",
+    [
+        "sort -k3,3r | sed -n 1,3p",
+        "echo header; cat",
+        "awk '{ print NR }'",
+        "cat; echo reporter:counter:a,starts,1 >&2",
+    ],
+)
+def test_a_false_claim_is_found_by_the_trial_and_changes_nothing(reducer):
+    write({"in": records()})
+    assert run("", reducer, "per_key = true") == run("", reducer, "per_key = false")
+    lay_out("", reducer, "per_key = true")
+    [warning] = api.run("job", "in", properties={"streamkit.workers": 4}).warnings
+    assert "write `per_key = false`" in warning
+
+
+def test_resume_does_not_keep_a_step_after_its_claim_is_withdrawn():
+    write({"job/job.toml": '[[step]]\nreducer = "cat"\nper_key = true\n[[step]]\nmapper = "false"', "in": "a\n"})
+    streamkit("run", "job", "in", "-o", "out", code=1)
+    log = streamkit("run", "job", "in", "-o", "out", "--resume", "-D", "streamkit.per.key=false", code=1).stderr
+    assert "Step step1 runs again" in log

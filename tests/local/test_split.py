@@ -39,7 +39,7 @@ NEEDS_THE_WHOLE_FILE = {
 @pytest.mark.parametrize("name", NEEDS_THE_WHOLE_FILE)
 def test_run_gives_what_a_pipe_gives(name, monkeypatch):
     if name == "count first":  # On a part of its file this mapper loops, until the trial's time limit stops it.
-        monkeypatch.setattr("streamkit.local.split_trial._MOST_SECONDS", 0.3)
+        monkeypatch.setattr("streamkit.local.trial_runs._MOST_SECONDS", 0.3)
     source, text = NEEDS_THE_WHOLE_FILE[name]
     write({"job/mapper.py": f"from sys import stdin\n{source}", "in": text})
     result = api.run("job", "in")
