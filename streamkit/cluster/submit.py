@@ -150,13 +150,13 @@ def _uploaded(option: str, given: str) -> Shipped:
     path, _, name = given.rpartition("#") if "#" in given and not os.path.isfile(given) else (given, "", "")
     if scheme := SCHEME.match(path):
         path = unquote(path[scheme.end() :])
-        if not given.startswith("file:"):
-            if odd := ODD.search(path + name):
-                raise UsageError(f"Hadoop would mangle the {odd[0]!r} in {given}. Rename it, or give a local copy.")
-            return Shipped(scheme[0] + path, name or os.path.basename(path))
+    name = name or os.path.basename(path)
+    if option == "--archive" and (odd := ODD.search(name)):
+        raise UsageError(f"Hadoop would mangle the {odd[0]!r} in the name {name}. Give another, as in FILE#env.")
+    if scheme and not given.startswith("file:"):
+        if option == "--libjars" and (odd := ODD.search(path)):
+            raise UsageError(f"Hadoop would mangle the {odd[0]!r} in {given}. Rename it, or give a local copy.")
+        return Shipped(scheme[0] + path, name)
     if not os.path.isfile(path):
         raise UsageError(f"{option} names {path}, which does not exist.")
-    entry = Shipped.of(os.path.abspath(path), name)
-    if option == "--archive" and (odd := ODD.search(entry.name)):
-        raise UsageError(f"Hadoop would mangle the {odd[0]!r} in the name {entry.name}. Give another, as in FILE#env.")
-    return entry
+    return Shipped.of(os.path.abspath(path), name)

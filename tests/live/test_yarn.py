@@ -41,7 +41,7 @@ def test_files_on_hdfs(cluster):
     assert (files.read("/files/a é/state"), files.read("/files/none")) == (b"\xff\n", None)
     assert [entry[:3] for entry in files.entries_in("/files/a é")] == [("state", True, 2)]
     assert [file[:2] for file in files.list_inputs(["/fil*"])] == [("/files/a é/state", 2)]
-    assert files.block_size("/files/a é/state") == 2**27
+    assert files.list_inputs(["/files"])[0].block_size == 2**27
     files.make_folder("/files/b")
     assert (files.entries_in("/files/b"), files.entries_in("/files/none")) == ([], None)
     cluster.run("hadoop", "fs", "-chmod", "1750", "/files/a é")
