@@ -50,14 +50,10 @@ class Launcher:
 
     @contextmanager
     def launch(self, attempt: Attempt) -> Iterator[Launch]:
-        """Give an attempt its private folder and its variables."""
-        private, task = f"{self.starter.scratch.path}/{attempt.id}", attempt.task
-        os.mkdir(private)
+        """Give an attempt its variables. Its private folder is made when its first script starts."""
+        private, task = self._private_folder(attempt), attempt.task
         try:
-            os.mkdir(f"{private}/tmp")
             folder = os.getcwd() if self.cache.in_place else private
-            if not self.cache.in_place:
-                self.cache.fill(private)
             variables = self.environment.of_attempt(
                 attempt.id, task.partition, task.split, self.output_folder(attempt.id), folder
             )
@@ -75,6 +71,7 @@ class Launcher:
             chunks = reader_of(chunk.data for chunk in stdin(launch.attempt))
             yield map(plain_lines, read_blocks(chunks, block_size, self.max_record, program.output_name))
             return
+        self._make_private_folder(launch.attempt)
         may_stop_early = program.role == "mapper" and self.conf.least_records_to_skip < 1
         stderr = StderrReader(self.conf, launch.attempt, self.listener, self.keep_stderr)
         limits = Limits(self.pipe_size, self.max_record, self.conf.exit_code_counts, may_stop_early)
@@ -85,6 +82,16 @@ class Launcher:
         except AttemptFailed:
             self.evidence[launch.attempt.id] = Evidence(program, launch, stdin)
             raise
+
+    def _private_folder(self, attempt: Attempt) -> str:
+        return f"{self.starter.scratch.path}/{attempt.id}"
+
+    def _make_private_folder(self, attempt: Attempt) -> None:
+        if not os.path.lexists(private := self._private_folder(attempt)):
+            os.mkdir(private)
+            os.mkdir(f"{private}/tmp")
+            if not self.cache.in_place:
+                self.cache.fill(private)
 
     def run_on(self, attempt: Attempt, program: Program, stdin: Sequence[Bytes], take: Callable[[Bytes], None]) -> None:
         """Run a script by itself on the given input, and pass each block that it prints to `take`."""
