@@ -58,4 +58,8 @@ class Links:
 
         # The client would take a jar's #name for a part of its path.
         jars = [Shipped(path, os.path.basename(path)) for path, _ in map(linked, job.libjars)]
-        return replace(job, files=list(map(linked, job.files)), archives=list(map(linked, job.archives)), libjars=jars)
+        job = replace(job, files=list(map(linked, job.files)), archives=list(map(linked, job.archives)), libjars=jars)
+        # No link can stand for a path on the cluster, but the property behind -archives is parsed only once.
+        if "%" in (uris := ",".join(entry.uri(always_named=True) for entry in job.archives)):
+            return replace(job, archives=[], properties=job.properties | {"tmparchives": uris})
+        return job
