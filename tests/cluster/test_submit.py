@@ -46,7 +46,8 @@ def test_it_lists_the_files_and_names_foreign_imports():
 @pytest.mark.parametrize(
     ("files", "message"), [({}, "/home/bin/hadoop"), ({"home/bin/hadoop": "#!/bin/sh"}, "home/share/hadoop/tools/lib")]
 )
-def test_it_says_where_it_looked(files, message):
+def test_it_says_where_it_looked(files, message, monkeypatch):
+    monkeypatch.delenv("HADOOP_HOME", raising=False)
     write(files)
     log = streamkit("submit", "wordcount", "in", "-o", "out", "--hadoop", os.path.abspath("home"), code=1).stderr
     assert message in log
