@@ -104,9 +104,10 @@ class ReducePhase:
             together, *apart = run_on_samples(self._step, tasks, samples)
         except JobFailed:  # A sample may end within a group, so a failure shows nothing.
             return True
-        if together != joined(apart):
+        agree = together == joined(apart)
+        if not agree:
             self._step.plan.observe("not per key", step=self._step.result.name)
-        return together == joined(apart)
+        return agree
 
     def _run_in_portions(self, by_partition: dict[int, list[Partition]]) -> None:
         step, store = self._step, self._budget.store

@@ -1,5 +1,7 @@
 """Starting a script's process: cold, as a new program, or warm, as a fork of an interpreter that is already up."""
 
+from __future__ import annotations
+
 import errno
 import marshal
 import os
@@ -19,16 +21,19 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from streamkit import reaper
 from streamkit.errors import StreamkitError
 from streamkit.process.attempt import Attempt
 from streamkit.process.cache import Cache, Program
+from streamkit.process.fork_server import LARGEST_REQUEST
 from streamkit.process.pipes import bytes_waiting, close_end, open_pipe
-from streamkit.process.python_scripts import PythonScript
 from streamkit.process.scratch import Scratch
 from streamkit.units import MIB
+
+if TYPE_CHECKING:  # A job that starts nothing warm need not load the parser.
+    from streamkit.process.python_scripts import PythonScript
 
 Streams = tuple[int, int, int]  # stdin, stdout and stderr
 
@@ -37,7 +42,6 @@ _HASH_SEEDS = 2  # A script's tasks take turns at this many servers, so that a j
 _MOST_SERVERS = 8
 _FILES_PER_SERVER = 64  # It needs only a few, but the tasks may have been promised nearly all that can be open.
 _READY_SECONDS = 20
-_LARGEST_REQUEST = 100_000
 _MARKER_ROOM = 200
 # A server's streams are pipes, so that it buffers them as a task's.
 _LIKE_A_TASKS_STREAMS: dict[str, Any] = {
@@ -173,7 +177,7 @@ class _Server:
         words = list(map(os.fsencode, argv))
         encoded = {os.fsencode(name): None if value is None else os.fsencode(value) for name, value in changed.items()}
         request = marshal.dumps((os.fsencode(launch.folder), words[in_argv:], words, encoded), 2)
-        if len(request) > _LARGEST_REQUEST:
+        if len(request) > LARGEST_REQUEST:
             return None
         reply, their_reply = open_pipe()
         try:
