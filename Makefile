@@ -4,9 +4,10 @@ READY := .venv/installed
 
 HADOOP := build/hadoop
 HADOOP_2 := build/hadoop-2
+SEAWEEDFS := build/seaweedfs
 WITH_HADOOP := HADOOP_HOME="$(CURDIR)/$(HADOOP)" PATH="$(CURDIR)/$(HADOOP)/bin:$$PATH"
 
-.PHONY: hadoop test-hadoop demo test lint bench setup clean
+.PHONY: hadoop test-hadoop seaweedfs test-stores demo test lint bench setup clean
 
 demo: $(READY)
 	rm -rf build/demo
@@ -15,7 +16,7 @@ demo: $(READY)
 	sort -k2,2nr build/demo/part-00000 | head -5
 
 test: lint
-	$(BIN)/pytest -q -n auto --dist loadgroup --ignore tests/live
+	$(BIN)/pytest -q -n auto --dist loadgroup --ignore tests/live --ignore tests/stores
 
 hadoop: $(HADOOP)/bin/hadoop
 
@@ -27,6 +28,14 @@ $(HADOOP_2)/bin/hadoop: $(wildcard tests/live/hadoop/*)
 
 test-hadoop: $(READY) hadoop $(HADOOP_2)/bin/hadoop
 	$(WITH_HADOOP) $(BIN)/pytest -q -rs -n 2 --dist loadgroup tests/live
+
+seaweedfs: $(SEAWEEDFS)/bin/weed
+
+$(SEAWEEDFS)/bin/weed:
+	micromamba create -q -y -p "$(CURDIR)/$(SEAWEEDFS)" -c conda-forge seaweedfs=4.18
+
+test-stores: $(READY) seaweedfs
+	$(BIN)/python tests/stores/sandbox.py $(BIN)/pytest -q tests/stores
 
 lint: $(READY)
 	$(BIN)/ruff check .
