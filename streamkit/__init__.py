@@ -4,12 +4,13 @@ Every task that imports streamkit.task runs this file, so the API is loaded only
 """
 
 __version__ = "0.1.0"
-__all__ = ["JobFailed", "Report", "Result", "StreamkitError", "check_job", "run", "submit"]
+__all__ = ["JobFailed", "Report", "Result", "StreamkitError", "activate_env", "check_job", "run", "submit"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from streamkit.api import Result, check_job, run, submit
     from streamkit.check.findings import Report
+    from streamkit.env.variables import activate_env
     from streamkit.errors import StreamkitError
     from streamkit.events import JobFailed
 else:

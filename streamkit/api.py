@@ -11,6 +11,7 @@ from typing import Any
 from streamkit.check.findings import Report
 from streamkit.check.job import check_command_line, check_folder
 from streamkit.diagnose.observations import refuse_loss
+from streamkit.env.variables import activate_env
 from streamkit.errors import StreamkitError, UsageError
 from streamkit.events import JobFailed, WarningKeeper
 from streamkit.formats.as_text import text_of_parts
@@ -21,7 +22,7 @@ from streamkit.report.failure import explain
 from streamkit.storage.local import local_parts
 from streamkit.workflow.driver import StepSummary
 
-__all__ = ["JobFailed", "Report", "Result", "StreamkitError", "check_job", "run", "submit"]
+__all__ = ["JobFailed", "Report", "Result", "StreamkitError", "activate_env", "check_job", "run", "submit"]
 
 StrPath = str | os.PathLike[str]
 

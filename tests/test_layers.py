@@ -12,7 +12,7 @@ PACKAGE = ROOT / "streamkit"
 # From the top down. Each may import those that follow it.
 LAYERS = [
     *("__main__", "cli", "api", "check", "local", "cluster", "report", "workflow", "engine", "process", "diagnose"),
-    *("formats", "shuffle", "job", "storage", "columns", "events", "hadoop"),
+    *("formats", "shuffle", "job", "env", "storage", "columns", "events", "hadoop"),
     *("tuning", "reaper", "units", "errors", "task"),
 ]
 

@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from streamkit import __version__
-from streamkit.cli import folders, streams
+from streamkit.cli import env, folders, streams
 from streamkit.errors import StreamkitError, require_posix
 
 _ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
@@ -23,7 +23,9 @@ COMMANDS = [
     folders.check,
     folders.submit,
     folders.jobs,
+    env.env,
     streams.streaming,
+    streams.jar,
     streams.sort,
     streams.cat,
 ]
@@ -56,7 +58,8 @@ class Terminated(BaseException):
     """A signal, raised so that everything is cleaned up on the way out."""
 
 
-def main() -> NoReturn:
+def main(arguments: list[str] | None = None, site: list[str] | None = None) -> NoReturn:
+    """Run a command. `site` holds generic options that come before those of a Hadoop command line."""
     try:
         require_posix()
     except StreamkitError as error:
@@ -70,7 +73,7 @@ def main() -> NoReturn:
         if signal.getsignal(name) is not signal.SIG_IGN:
             signal.signal(name, _terminate)
     # Commands flush what they print and close what they open. Python's own shutdown would only add time.
-    os._exit(_exit_code())
+    os._exit(_exit_code(arguments, site or []))
 
 
 def _open_closed_streams() -> None:
@@ -84,9 +87,9 @@ def _open_closed_streams() -> None:
             setattr(sys, name, os.fdopen(number, "w" if number else "r", closefd=False))
 
 
-def _exit_code() -> int:
+def _exit_code(arguments: list[str] | None, site: list[str]) -> int:
     try:
-        cli(prog_name="streamkit")
+        cli(arguments, prog_name="streamkit", obj=site)
     except SystemExit as ended:
         return int(ended.code or 0)
     except Terminated as terminated:

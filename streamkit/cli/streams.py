@@ -1,15 +1,20 @@
-"""The commands that take no job folder: `streaming`, `sort` and `cat`."""
+"""The commands that take no job folder: `streaming`, `jar`, `sort` and `cat`."""
 
 import os
+import re
 import sys
+from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import CompletionItem
 
 from streamkit.cli.folders import PATH
-from streamkit.errors import UsageError
-from streamkit.hadoop.flags import GENERIC, STREAMING, read_flags
+from streamkit.errors import StreamkitError, UsageError
+from streamkit.hadoop.flags import GENERIC, STREAMING, FlagValues, read_flags
 from streamkit.tuning import tune_this_process
+
+if TYPE_CHECKING:
+    from streamkit.hadoop.streaming import StreamingJob
 
 
 @click.command(short_help="Sort stdin to stdout as Hadoop's shuffle does.")
@@ -113,6 +118,17 @@ The runner's own properties:
   -D streamkit.overwrite=true -D streamkit.report=F.html -D streamkit.bisect=false
 """
 
+JAR_USAGE = """\
+Usage: streamkit jar JAR [ARGUMENTS]
+
+  Run a `hadoop jar` command line on this machine. Only the jar's name is read, so it need not exist.
+
+  Example:
+    streamkit jar hadoop-streaming.jar -input books -output copy -mapper cat
+    streamkit jar hadoop-mapreduce-examples.jar wordcount books counts
+    streamkit jar hadoop-mapreduce-examples.jar grep books found 'wh[a-z]+'\
+"""
+
 
 class RawArguments(click.Command):
     """Keeps Hadoop's single-dash flags from click, which would read -input as -i -n -p -u -t."""
@@ -127,26 +143,61 @@ class RawArguments(click.Command):
 
 
 @click.command(cls=RawArguments, short_help="Run a `mapred streaming` command line on this machine.")
-def streaming(arguments: list[str]) -> None:
+@click.pass_obj
+def streaming(site: list[str], arguments: list[str]) -> None:
+    if arguments and arguments[0].endswith(".jar") and not arguments[0].startswith("-"):
+        _run_jar(site, *arguments)
+    else:
+        _run_streaming(site, arguments)
+
+
+@click.command(cls=RawArguments, short_help="Run a `hadoop jar` command line on this machine.")
+@click.pass_obj
+def jar(site: list[str], arguments: list[str]) -> None:
+    if not arguments:
+        raise StreamkitError(f"Name a jar.\n\n{JAR_USAGE}")
+    if arguments[0] in ("-h", "-help", "--help"):
+        click.echo(JAR_USAGE)
+    else:
+        _run_jar(site, *arguments)
+
+
+def _run_jar(site: list[str], path: str, *arguments: str) -> None:
+    name = os.path.basename(path)
+    if "streaming" in name.lower():
+        _run_streaming(site, list(arguments))
+    elif re.fullmatch(r"hadoop.*examples.*", name):
+        tune_this_process()
+        from streamkit.cli.examples import run_example
+
+        run_example(list(arguments), site, lambda job: _run(job, read_flags([])))
+    else:
+        raise StreamkitError(
+            f"The jar {path} is not emulated, since streamkit runs no Java. It stands in for the streaming jar, "
+            "and for wordcount and grep in the examples jar."
+        )
+
+
+def _run_streaming(site: list[str], arguments: list[str]) -> None:
     if arguments[:1] == ["-h"] or {"-help", "--help", "-info", "--info"} & set(arguments):
         click.echo(USAGE, nl=False)
         return
+    tune_this_process()
+    from streamkit.hadoop.streaming import StreamingJob
+
     try:
-        _run(arguments)
+        _run(StreamingJob.from_argv(site + arguments), read_flags(site + arguments))
     except UsageError as error:
         error.exit_code = 1  # Hadoop exits with 1 for a wrong command line.
         raise
 
 
-def _run(arguments: list[str]) -> None:
-    tune_this_process()
+def _run(job: "StreamingJob", flags: FlagValues) -> None:
     from streamkit.diagnose.pitfalls import warn_of_flags
-    from streamkit.hadoop.streaming import StreamingJob
     from streamkit.local.backend import run_streaming
     from streamkit.report.summary import streaming_text
     from streamkit.report.terminal import reporting
 
-    job, flags = StreamingJob.from_argv(arguments), read_flags(arguments)
     with reporting(job.conf.name or "streaming", bool(flags["verbose"]), job.conf.report, brief=False) as reporter:
         warn_of_flags(flags, reporter)
         result = run_streaming(job, reporter)

@@ -37,7 +37,7 @@ class PartWriter(NamedTuple):
             return
         first = list(itertools.islice(batches, 1))
         if first or not (job.lazy_output or job.output_format == classes.MULTIPLE_TEXT_OUTPUT):
-            with self.create(attempt.id, f"part-{attempt.task.number:05d}{output.suffix}") as file:
+            with self.create(attempt.id, f"{job.conf.part_stem}-{attempt.task.number:05d}{output.suffix}") as file:
                 output.write(file, itertools.chain(first, batches), self.block_map)
                 attempt.counters.add(names.BYTES_WRITTEN, file.tell())
 

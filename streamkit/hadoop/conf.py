@@ -133,6 +133,7 @@ class Conf(Configuration):
     report = Property("streamkit.report", "")
     per_key = Property("streamkit.per.key", False)
     group = Property("streamkit.group", "")
+    part_stem = Property("streamkit.private.part.stem", "part")  # The examples jar's parts are named part-r-00000.
 
     def stream(self, phase: str, direction: str) -> Stream:
         """Describe a script's stream. The phase is `map` or `reduce`, and the direction is `input` or `output`."""

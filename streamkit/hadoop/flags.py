@@ -27,6 +27,19 @@ def read_flags(arguments: Sequence[str]) -> FlagValues:
         raise Unsupported(f"The typed-bytes tool {words[0]}")
     if words and words[0] == "streamjob":
         words.popleft()
+    flags = take_generic(words)
+    while words:
+        word = words.popleft()
+        if word == "--" and not words:
+            break
+        if not (flag := _streaming(word)):
+            raise _unexpected(word)
+        flags[flag] += [""] if flag in NO_VALUE else _take_values(flag, words)
+    return flags
+
+
+def take_generic(words: deque[str]) -> FlagValues:
+    """Remove the generic options from the front of the words, and return their values."""
     flags: FlagValues = defaultdict(list)
     while words and (generic := _generic(words[0])):
         words.popleft()
@@ -38,13 +51,6 @@ def read_flags(arguments: Sequence[str]) -> FlagValues:
         flags[name].append(_unquoted(value))
     if words and words[0] == "--":
         words.popleft()
-    while words:
-        word = words.popleft()
-        if word == "--" and not words:
-            break
-        if not (flag := _streaming(word)):
-            raise _unexpected(word)
-        flags[flag] += [""] if flag in NO_VALUE else _take_values(flag, words)
     return flags
 
 
