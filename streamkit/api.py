@@ -15,11 +15,12 @@ from streamkit.env.variables import activate_env
 from streamkit.errors import StreamkitError, UsageError
 from streamkit.events import JobFailed, WarningKeeper
 from streamkit.formats.as_text import text_of_parts
+from streamkit.hadoop.paths import is_remote
 from streamkit.job.folder import load_job
 from streamkit.job.model import Options
 from streamkit.local.backend import run_job
 from streamkit.report.failure import explain
-from streamkit.storage.local import local_parts
+from streamkit.storage.inputs import parts_of
 from streamkit.workflow.driver import StepSummary
 
 __all__ = ["JobFailed", "Report", "Result", "StreamkitError", "activate_env", "check_job", "run", "submit"]
@@ -29,7 +30,7 @@ StrPath = str | os.PathLike[str]
 
 @dataclass
 class Result:
-    output: Path | str | None  # a string if it is a path on a cluster
+    output: Path | str | None  # a string if it is on a cluster or a store
     counters: dict[str, dict[str, int]]  # the scripts' own, by group and name
     steps: list[StepSummary]
     warnings: list[str]
@@ -37,11 +38,11 @@ class Result:
 
     def read_bytes(self) -> bytes:
         """Return all the parts, one after another."""
-        if isinstance(self.output, str):
+        if isinstance(self.output, str) and not is_remote(self.output):
             raise StreamkitError(
                 f"The result is on the cluster, in {self.output}. Submit with local_paths=True to read it."
             )
-        return b"".join(text_of_parts(local_parts(self.output), refuse_loss)) if self.output else self._kept
+        return b"".join(text_of_parts(parts_of(str(self.output)), refuse_loss)) if self.output else self._kept
 
     def lines(self) -> list[str]:
         return self.read_bytes().decode(errors="surrogateescape").split("\n")[:-1]
@@ -72,7 +73,7 @@ def run(
     listener, chunks = WarningKeeper(), list[bytes]()
     with _input_paths(inputs, text) as paths:
         summary = run_job(load_job(job), paths, os.fspath(output) if output else chunks.append, options, listener)
-    path = Path(summary.output) if summary.output else None
+    path = summary.output and (summary.output if is_remote(summary.output) else Path(summary.output))
     return Result(path, summary.counters, summary.steps, list(listener.warnings.values()), b"".join(chunks))
 
 

@@ -18,7 +18,7 @@ from streamkit.hadoop.streaming import StreamingJob
 from streamkit.job.model import Job, Options
 from streamkit.job.steps import fixed_reducers, job_wide_conf
 from streamkit.local.backend import LocalBackend
-from streamkit.local.localize import localized
+from streamkit.local.localize import localized, on_default_file_system
 from streamkit.local.logs import Logs
 from streamkit.local.resources import Resources, Settings
 from streamkit.local.step import LocalStep
@@ -44,7 +44,9 @@ def check_command_line(arguments: Sequence[str], liberties: Collection[str], see
     job, report = StreamingJob.from_argv([*arguments, "-output", "unused"]), Report("streaming", seed)
     is_explicit = bool(read_flags(arguments)["numReduceTasks"]) or Conf.reducers in job.properties
     with _checking(report, job.conf, liberties) as checker:
-        checker.check("streaming", job, is_explicit and job.reducers == 1 and "reducers" not in liberties)
+        checker.check(
+            "streaming", on_default_file_system(job), is_explicit and job.reducers == 1 and "reducers" not in liberties
+        )
     return report
 
 

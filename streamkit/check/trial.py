@@ -29,7 +29,8 @@ from streamkit.local.reduce_phase import WritesOwnFiles, can_be_cut
 from streamkit.local.resources import Resources
 from streamkit.local.step import Liberties, LocalStep
 from streamkit.storage.files import InputFile
-from streamkit.storage.local import list_inputs, local_parts
+from streamkit.storage.listing import list_inputs
+from streamkit.storage.local import local_parts
 
 # A bare environment keeps the variables that find and start the interpreter, since a node has its own.
 _KEPT_WHEN_BARE = ("PATH", "HOME", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "PYENV_", "ASDF_", "MISE_", "CONDA_")

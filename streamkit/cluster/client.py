@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from streamkit.env.home import is_in_a_home
+from streamkit.env.variables import outer_environment
 from streamkit.errors import StreamkitError
 
 LOG_SETTINGS = Path(__file__).with_name("log4j.properties")
@@ -43,8 +45,14 @@ class Client:
 
     @classmethod
     def find(cls, hadoop: str | None, streaming_jar: str | None) -> "Client":
-        homes = [home] if (home := os.environ.get("HADOOP_HOME")) else []
-        command = _find_command(hadoop, homes)
+        """Find a real Hadoop. The stand-in of `streamkit env` is never taken for one."""
+        outer = outer_environment()
+        homes = [home] if (home := outer.get("HADOOP_HOME")) else []
+        command = _find_command(hadoop, homes, outer.get("PATH", os.defpath))
+        if streaming_jar and is_in_a_home(streaming_jar):
+            raise StreamkitError(
+                f"{streaming_jar} is an empty stand-in from `streamkit env`. Name a real Hadoop's jar."
+            )
         return cls(command, _find_jar(streaming_jar, [str(Path(command).resolve().parent.parent), *homes]))
 
     def tool(self, name: str) -> str:
@@ -53,7 +61,7 @@ class Client:
 
     def start(self, tool: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
         """Start a command in its own session, so that Ctrl-C reaches only streamkit, which then cleans up in order."""
-        environment = os.environ | self.environment
+        environment = outer_environment() | self.environment
         # The JVM reads this variable last, so it wins over whatever the site's scripts pass.
         own = f"-Dlog4j.configuration={LOG_SETTINGS.as_uri()} -Dfile.encoding=UTF-8 -Dstdout.encoding=UTF-8"
         environment["_JAVA_OPTIONS"] = f"{environment.get('_JAVA_OPTIONS', '')} {own}".strip()
@@ -97,14 +105,21 @@ def conf_variables(folder: str) -> dict[str, str]:
     return first | {"HADOOP_CONF_DIR": folder, "YARN_CONF_DIR": folder}
 
 
-def _find_command(given: str | None, homes: list[str]) -> str:
+def _find_command(given: str | None, homes: list[str], path: str) -> str:
     usual = ["hadoop", *(f"{home}/bin/hadoop" for home in (*homes, *_HOMES))]
     places = [given, f"{given}/bin/hadoop"] if given else usual
     for place in places:
-        if found := shutil.which(place):
-            return os.path.abspath(found)
+        for folder in path.split(os.pathsep):
+            if (found := shutil.which(place, path=folder or ".")) and not is_in_a_home(found):
+                return os.path.abspath(found)
     looked = ", ".join("PATH" if place == "hadoop" else place for place in places)
-    raise NoHadoop(f"No `hadoop` command was found. Looked in: {looked}. Set HADOOP_HOME, or give --hadoop PATH.")
+    advice = "Set HADOOP_HOME, or give --hadoop PATH."
+    if any(is_in_a_home(shutil.which(place) or place) for place in places):
+        raise NoHadoop(
+            f"No real Hadoop was found: the `hadoop` of `streamkit env` is a stand-in, not a cluster. Looked in: "
+            f"{looked}. {advice} To run the job on this machine, use `streamkit run`."
+        )
+    raise NoHadoop(f"No `hadoop` command was found. Looked in: {looked}. {advice}")
 
 
 def _find_jar(given: str | None, homes: list[str]) -> str:

@@ -20,15 +20,16 @@ from streamkit.diagnose.pitfalls import readable_inputs
 from streamkit.errors import LaunchError, StreamkitError, UsageError
 from streamkit.events import Listener
 from streamkit.hadoop.conf import Conf
-from streamkit.hadoop.paths import SCHEME
+from streamkit.hadoop.paths import SCHEME, is_remote
 from streamkit.hadoop.streaming import Shipped
 from streamkit.job.model import Job, Options
 from streamkit.job.steps import job_wide_conf
 from streamkit.report.failure import explain
 from streamkit.storage.destination import Destination, make_holder, needed_here
 from streamkit.storage.files import InputFile
+from streamkit.storage.inputs import located
 from streamkit.storage.links import ODD
-from streamkit.storage.local import LocalFiles
+from streamkit.storage.local_files import LocalFiles
 from streamkit.workflow.driver import Summary, drive
 
 
@@ -116,10 +117,12 @@ class Submission:
 
     def _local_input_and_output(self, spool: Path) -> tuple[list[InputFile], Destination]:
         _, inputs = readable_inputs(self.inputs, self._conf, spool)
-        path, needed = os.path.abspath(self.output), needed_here(self.job.files, self.job.folder)
+        if remote := [path for path in (*self.inputs, self.output) if is_remote(path)]:
+            raise UsageError(f"{remote[0]} is not on this machine. Leave out --local-paths, and the cluster reads it.")
+        path, needed = os.path.abspath(located(self.output)), needed_here(self.job.files, self.job.folder)
         destination = Destination(LocalFiles(self._conf), path, self.overwrite, needed, inputs)
         try:  # An output that cannot be made must be found before the job runs.
-            make_holder(destination.path, remove_at_exit=lambda holder: None).rmdir()
+            make_holder(destination, remove_at_exit=lambda holder: None).rmdir()
         except StreamkitError as error:
             raise LaunchError(str(error)) from None
         return inputs, destination

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from streamkit.cluster import daemons
 from streamkit.cluster.client import LOG_SETTINGS, Client, conf_variables, is_conf_folder
+from streamkit.env.variables import outer_environment
 from streamkit.errors import StreamkitError
 from streamkit.hadoop.conf_file import write_file
 from streamkit.storage.links import plain_root
@@ -42,10 +43,11 @@ def temporary_cluster(client: Client, node_managers: int, settings: dict[str, st
     folder = Path(tempfile.mkdtemp(prefix="streamkit-cluster-", dir=plain_root()))
     try:
         environment = _configure(client, folder, node_managers, settings or {})
+        variables = outer_environment() | environment
         command = [*_UNSHARE, sys.executable, "-I", daemons.__file__, str(folder), str(node_managers)]
         command += [client.tool(name) for name in ("hdfs", "yarn", "mapred")]
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | environment, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables, start_new_session=True
         ) as keeper:
             assert keeper.stdout
             if (answer := keeper.stdout.readline().decode(errors="replace")) != daemons.READY:

@@ -34,7 +34,7 @@ def configured(client: Client, properties: dict[str, str]) -> Iterator[Client]:
         yield client
         return
     files = client.conf_files()
-    if is_conf_folder(own := os.environ.get("YARN_CONF_DIR", "")):
+    if is_conf_folder(own := outer_environment().get("YARN_CONF_DIR", "")):
         files |= {file.name: file.absolute() for file in Path(own).iterdir()}
     with plain_folder() as folder:
         write_file(Path(folder, "yarn-site.xml"), properties, base=files.pop("yarn-site.xml", None))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from streamkit.diagnose.observations import COMBINER_KEYS, MISSING_FIELD, refuse_loss
@@ -15,14 +16,16 @@ from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.flags import FlagValues
 from streamkit.hadoop.keyspec import parse_key_options
+from streamkit.hadoop.paths import is_remote
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.storage.files import InputFile
 from streamkit.storage.inputs import input_patterns
-from streamkit.storage.local import list_inputs
+from streamkit.storage.listing import list_inputs
 from streamkit.units import MIB
 
 _KEY_FIELDS = "stream.num.map.output.key.fields"
 _HUGE = 32 * MIB
+_LOOKS_AT_ONCE = 16
 _MOST_DECOMPRESSED = 20  # A look inside a bzip2 file costs a whole block.
 
 
@@ -99,36 +102,44 @@ def inspect_sizes(files: list[InputFile], workers: int, observe: Observe) -> Non
 
 def inspect_contents(files: list[InputFile], conf: Conf, observe: Observe) -> None:
     """Judge each file by its first and last bytes."""
-    decompressed = 0
-    for file in files:
-        if conf.input_format == classes.AVRO_INPUT and avro_skips(file.path, conf):
+    if conf.input_format == classes.AVRO_INPUT:
+        for file in (file for file in files if avro_skips(file.path, conf)):
             observe("skipped Avro", path=file.path)
-        if conf.input_format == classes.AVRO_INPUT or "SequenceFile" in conf.input_format:
-            continue
-        codec = codec_of(file.path)
-        with file.opened() as raw:
-            head, tail = raw.read(HEAD_SIZE), b""
-            if file.size > HEAD_SIZE and not codec:
-                raw.seek(file.size - TAIL_SIZE)
-                tail = raw.read(TAIL_SIZE)
-        if head and not file.size:
-            observe("size 0", path=file.path)
-        if codec and conf.input_format == classes.STREAM_INPUT and conf.record_reader == classes.XML_READER:
-            observe("compressed XML", path=file.path)
-        if codec is BZIP2 and head and not head.startswith(b"BZh"):
-            observe("not bzip2", path=file.path)
-        elif codec:
-            decompressed += codec is BZIP2
-            head = _decompressed_head(file) if codec is not BZIP2 or decompressed <= _MOST_DECOMPRESSED else b""
-        if content := kind_of(head, tail):
-            binary = "container" if content in (SEQUENCE, AVRO) else "not text"
-            observe("wide text" if content.startswith("UTF") else binary, path=file.path, content=content)
+    elif "SequenceFile" not in conf.input_format:
+        unopened = set([file.path for file in files if codec_of(file.path) is BZIP2][_MOST_DECOMPRESSED:])
+
+        def inspect(file: InputFile) -> None:
+            _inspect_text(file, conf, observe, may_decompress=file.path not in unopened)
+
+        # Each look at a store waits for its server, so many go side by side.
+        with ThreadPoolExecutor(_LOOKS_AT_ONCE) as threads:
+            list((threads.map if any(is_remote(file.path) for file in files) else map)(inspect, files))
+
+
+def _inspect_text(file: InputFile, conf: Conf, observe: Observe, may_decompress: bool) -> None:
+    codec = codec_of(file.path)
+    with file.opened() as raw:
+        head, tail = raw.read(HEAD_SIZE), b""
+        if file.size > HEAD_SIZE and not codec:
+            raw.seek(file.size - TAIL_SIZE)
+            tail = raw.read(TAIL_SIZE)
+    if head and not file.size:
+        observe("size 0", path=file.path)
+    if codec and conf.input_format == classes.STREAM_INPUT and conf.record_reader == classes.XML_READER:
+        observe("compressed XML", path=file.path)
+    if codec is BZIP2 and head and not head.startswith(b"BZh"):
+        observe("not bzip2", path=file.path)
+    elif codec:
+        head = _decompressed_head(file) if may_decompress else b""
+    if content := kind_of(head, tail):
+        binary = "container" if content in (SEQUENCE, AVRO) else "not text"
+        observe("wide text" if content.startswith("UTF") else binary, path=file.path, content=content)
 
 
 def _decompressed_head(file: InputFile) -> bytes:
     head = bytearray(HEAD_SIZE)
     try:
-        with open_source(Split(file, 0, file.size), codec_of(file.path)) as source:
+        with open_source(Split(file, 0, min(file.size, HEAD_SIZE)), codec_of(file.path)) as source:
             return bytes(head[: source.read_into(memoryview(head))])
     except DataError:
         return b""  # The map that reads the file will name the fault.

@@ -1,5 +1,6 @@
 """Cutting files into the byte ranges that maps read, and reading one as a stream, decompressed if need be."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -105,13 +106,15 @@ class Source:
             size += len(data)
             yield data
         # At least one split reads to the end of the file, and it checks the file as a whole.
-        if fault := bzip2.fault_between_blocks(self._file):
+        fault = bzip2.fault_between_blocks(self._file)
+        self._file.seek(0, os.SEEK_END)
+        if fault:
             self._observe("damaged bzip2", path=self._split.file.path, fault=fault)
 
 
 @contextmanager
 def open_source(split: Split, codec: Codec | None, observe: Observe = lambda kind, **facts: None) -> Iterator[Source]:
-    with split.file.opened() as file:
+    with split.file.opened(split.end) as file:
         yield Source(file, split, codec, observe)
 
 

@@ -1,19 +1,48 @@
 """Paths as a Hadoop command line writes them."""
 
 import os
+import posixpath
 import re
 
 from streamkit.errors import LaunchError, Unsupported, UsageError
 
 SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(//[^/]*|(?=/))")  # It includes the host.
+_REMOTE = re.compile(r"(s3[an]?|gs|abfss?|s?webhdfs)://")
+
+
+def is_remote(path: str) -> bool:
+    """Say whether a path is on an object store, or on an HDFS that is reached over HTTP."""
+    return bool(_REMOTE.match(path))
+
+
+def split_uri(uri: str) -> tuple[str, str]:
+    """Return a remote URI's scheme and host, and its path from the top."""
+    scheme, _, rest = uri.partition("://")
+    host, _, path = rest.partition("/")
+    # A secret key may have a slash in it. Neither message repeats the URI.
+    if re.match(r"[^/@]*:(?!\d+(/|$))[^@]*@", rest) or "?" in host:
+        raise UsageError(f"A {scheme}:// path must hold no key or option. Give those in the client's own variables.")
+    if not host:
+        raise UsageError(f"A {scheme}:// path needs a bucket or a host after its two slashes.")
+    return f"{scheme}://{host}", posixpath.normpath("/" + path.lstrip("/"))
+
+
+def canonical(uri: str) -> str:
+    """Return one spelling for the several schemes that name one store."""
+    return re.sub(r"^s3[an]:", "s3:", re.sub(r"^abfss:", "abfs:", uri))
 
 
 def local_path(text: str) -> str:
     """Return a path or a `file:` URI as a path, and refuse other file systems."""
     if not text:
         raise UsageError("A path is empty. Look for a stray comma or an unset variable.")
-    if SCHEME.match(text) and not text.startswith("file:"):
-        raise Unsupported(f"The file system of {text}")
+    if text.startswith("hdfs:/"):
+        raise UsageError(
+            f"{text} is on HDFS. Reach a cluster's as webhdfs://NAMENODE:9870/PATH, run the job there with "
+            "`streamkit submit`, or use a stand-in on this machine under `streamkit env`."
+        )
+    if (scheme := SCHEME.match(text)) and not text.startswith("file:"):
+        raise Unsupported(f"The file system {scheme[0].partition(':')[0]}://, in this place,")
     if re.match(r"file:(?!/)", text):
         raise UsageError(f"{text} is not a URI that Hadoop reads. Leave out `file:`, or give the whole path after it.")
     if re.match(r"file://(?!/|localhost/)", text):
@@ -24,6 +53,10 @@ def local_path(text: str) -> str:
 def escape_glob(path: str) -> str:
     """Return the -input value that names this one path."""
     return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path).replace(",", "{\\,}")
+
+
+def unescape_glob(pattern: str) -> str:
+    return re.sub(r"\\(.)", r"\1", pattern.replace("{\\,}", ","))
 
 
 def split_commas(text: str) -> list[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from streamkit.errors import UsageError, did_you_mean
 from streamkit.job.model import Job, Step
 from streamkit.job.step_keys import Table
+from streamkit.storage.local import cache_folder
 
 LIBRARY_ZIP = "streamkit-task.zip"
 SNAPSHOT_FOLDER = ".streamkit-snapshot"
@@ -113,11 +114,6 @@ def snapshot(job: Job, folder: Path) -> Job:
         else:
             shutil.copy(job.source / name, folder / name)
     return replace(job, shipped_from=folder)
-
-
-def cache_folder() -> Path:
-    """Return the folder for files that outlive a run and can be lost without harm."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "streamkit"
 
 
 def uses_library(job: Job) -> bool:

@@ -10,17 +10,20 @@ from streamkit.errors import UsageError
 from streamkit.events import Listener, StepResult
 from streamkit.formats.as_text import text_of_parts
 from streamkit.hadoop.conf import Conf
-from streamkit.hadoop.paths import local_path
+from streamkit.hadoop.paths import is_remote
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.job.model import Job, Options
 from streamkit.job.shipping import shipped_paths
 from streamkit.job.steps import job_wide_conf
-from streamkit.local.localize import localized
+from streamkit.local.localize import localized, on_default_file_system
 from streamkit.local.resources import Resources, Settings, refuse_report_over
 from streamkit.local.step import run_step
-from streamkit.storage.destination import Destination, make_holder, needed_here
-from streamkit.storage.inputs import input_patterns
-from streamkit.storage.local import LocalFiles, list_inputs, local_parts
+from streamkit.storage import stand_in
+from streamkit.storage.destination import destination_at, make_holder, needed_here
+from streamkit.storage.inputs import input_patterns, located
+from streamkit.storage.listing import list_inputs
+from streamkit.storage.local import local_parts
+from streamkit.storage.local_files import LocalFiles
 from streamkit.workflow.driver import Route, Summary, drive, planned_commands
 from streamkit.workflow.flow import Backend
 
@@ -55,9 +58,9 @@ def run_job(
         patterns, files = readable_inputs(inputs, conf, scratch.path)
         refuse_report_over(conf, [*(file.path for file in files), *map(str, shipped_paths(job, job.files))])
         if isinstance(output, str):
-            path, needed = os.path.abspath(local_path(output)), needed_here(job.files, job.folder)
-            destination = Destination(backend.files, path, options.overwrite or conf.overwrite, needed, files)
-            route = Route.to(destination, patterns, files, str(make_holder(destination.path, scratch.remove_at_exit)))
+            needed = needed_here(job.files, job.folder)
+            destination = destination_at(located(output), conf, options.overwrite or conf.overwrite, needed, files)
+            route = Route.to(destination, patterns, files, str(make_holder(destination, scratch.remove_at_exit)))
         else:
 
             def print_result(folder: str) -> None:
@@ -72,12 +75,12 @@ def run_job(
 def commands_for(job: Job, inputs: Sequence[str], output: str, options: Options) -> Iterator[str]:
     patterns = input_patterns(inputs, None)
     files = list_inputs(patterns, job_wide_conf(job, options))
-    return planned_commands(
-        job, options, patterns, files, os.path.abspath(output), lambda step: ["streamkit", "streaming", *step.to_argv()]
-    )
+    program = ["streamkit", "streaming", *(["-fs", "file:///"] if stand_in.is_default() else [])]
+    output = output if is_remote(output) else os.path.abspath(located(output))
+    return planned_commands(job, options, patterns, files, output, lambda step: [*program, *step.to_argv()])
 
 
 def run_streaming(job: StreamingJob, listener: Listener) -> StepResult:
-    job = localized(job)
+    job = localized(on_default_file_system(job))
     with Resources(Settings.read(job.conf)) as resources:
         return run_step(job.conf.name or "streaming", job, resources, listener)

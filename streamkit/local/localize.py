@@ -1,6 +1,7 @@
 """Binding a `StreamingJob` to this machine, and refusing what would change its result and is not emulated."""
 
 import os
+import posixpath
 import re
 from dataclasses import replace
 
@@ -8,10 +9,13 @@ from streamkit.errors import LaunchError, Unsupported, UsageError
 from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.configuration import java_trim, refuse_control_characters, refuse_unknown_default
-from streamkit.hadoop.paths import SCHEME, existing_path, local_path, split_commas, split_escaped
+from streamkit.hadoop.paths import SCHEME, existing_path, is_remote, split_commas, split_escaped
 from streamkit.hadoop.streaming import STREAMS, Shipped, StreamingJob
+from streamkit.storage import stand_in
+from streamkit.storage.inputs import located, located_pattern
 
 _MOST_REDUCERS = 10_000
+_OF_A_STORES_CLIENT = re.compile(r"fs\.(s3[an]?|gs|azure)\..*(key|secret|token|endpoint|role|auth)", re.IGNORECASE)
 _CODECS = r"(org\.apache\.hadoop\.io\.compress\.(Default|Deflate|Gzip|BZip2|Snappy|Lz4|ZStandard)Codec|[,\s])*"
 
 # Each pattern matches the values that change nothing, so that a site's configuration can be given to -conf.
@@ -39,30 +43,32 @@ _NOT_EMULATED = {
 } | dict.fromkeys(STREAMS, "(?i)(?!rawbytes$|typedbytes$).*")
 
 
+def on_default_file_system(job: StreamingJob) -> StreamingJob:
+    """Return a command line's job with the file system of `streamkit env`, unless it names one itself."""
+    if not stand_in.is_default() or Conf.file_system in job.conf:
+        return job
+    return replace(job, properties=job.properties | {Conf.file_system: stand_in.NAME_NODE})
+
+
 def localized(job: StreamingJob) -> StreamingJob:
     """Return the job as the runner takes it.
 
-    Its paths are plain paths of this machine, all that it ships is in `files` and `archives`, and it has only the
+    Its paths are located, all that it ships is in `files` and `archives`, and it has only the
     commands that will run.
     """
     conf = job.conf
     refuse_control_characters(conf.items())
-    # Hadoop takes any other name without a slash, such as localhost:9000, for a NameNode.
-    if not re.fullmatch(r"local|file:/.*", conf.file_system):
-        raise Unsupported(f"The file system {conf.file_system}")
+    _refuse_store_properties(job)
     for jar in job.libjars:
         _require_jar(jar.path)
 
-    def under_working_folder(path: str) -> str:
-        base = conf.working_folder
-        return os.path.normpath(os.path.join(local_path(base), local_path(path))) if base else local_path(path)
-
     *written, output = (refuse_unknown_default(conf.expand(value)) for value in [*job.inputs, job.output])
-    inputs = list(map(local_path, split_escaped(conf.more_inputs)))
+    inputs = list(map(located_pattern, split_escaped(conf.more_inputs)))
+    inputs += [located_pattern(_qualified(piece, conf)) for value in written for piece in split_commas(value)]
     job = replace(
         _with_effective_commands(job),
-        inputs=inputs + [under_working_folder(piece) for value in written for piece in split_commas(value)],
-        output=under_working_folder(output),
+        inputs=inputs,
+        output=located(_qualified(output, conf)),
         files=_here(conf, "-cacheFile", job.cached_files, "mapreduce.job.cache.files")
         + _here(conf, "-files", job.files, "tmpfiles"),
         archives=_here(conf, "-cacheArchive", job.cached_archives, "mapreduce.job.cache.archives")
@@ -70,6 +76,45 @@ def localized(job: StreamingJob) -> StreamingJob:
     )
     _refuse_properties(job)
     return job
+
+
+def _qualified(path: str, conf: Conf) -> str:
+    if conf.working_folder and path and not SCHEME.match(path) and not path.startswith("/"):
+        path = posixpath.join(conf.working_folder, path)
+    return _on_file_system(path, conf)
+
+
+def _on_file_system(path: str, conf: Conf) -> str:
+    """Give a path that has no scheme that of the job's file system. A relative one starts from the user's home."""
+    if re.fullmatch(r"local|file:/.*", conf.file_system):
+        return path
+    # Hadoop takes a name without a slash, such as localhost:9000, for a NameNode.
+    root = SCHEME.match(conf.file_system if "/" in conf.file_system else f"hdfs://{conf.file_system}")
+    if not root:
+        raise UsageError(f"The file system {conf.file_system} is not a URI, such as file:/// or hdfs://HOST.")
+    return path if not path or SCHEME.match(path) else root[0] + stand_in.absolute(path)
+
+
+def _existing(source: str, path: str) -> str:
+    if is_remote(path):
+        return located(path)  # It is looked for when it is fetched.
+    found = existing_path(source, located(path))
+    if path.startswith("hdfs:/"):
+        for folder, folders, names in os.walk(found):
+            for name in folders + names:
+                stand_in.refuse_escape(os.path.join(folder, name))
+    return found
+
+
+def _refuse_store_properties(job: StreamingJob) -> None:
+    """Refuse what would point Hadoop's own client of a store elsewhere. The message leaves out the value."""
+    paths = [*job.inputs, job.output, job.conf.file_system, *(entry.path for entry in job.files + job.cached_files)]
+    if any(is_remote(piece) for path in paths for piece in split_commas(path)):
+        for name in filter(_OF_A_STORES_CLIENT.match, job.conf.as_written()):
+            raise UsageError(
+                f"streamkit does not read {name}. Take it out, and set the client's own variables instead, such as "
+                "AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+            )
 
 
 def _with_effective_commands(job: StreamingJob) -> StreamingJob:
@@ -93,7 +138,9 @@ def _here(conf: Conf, source: str, entries: list[Shipped], property_name: str) -
     for path, name in entries:
         if name.startswith("/") or (".." in name.split("/") and name != os.path.basename(path.rstrip("/"))):
             raise UsageError(f"The link name in {source} {path}#{name} must lie inside the task's folder.")
-    paths = (existing_path(source, entry.path) for entry in entries)
+    is_uploaded = source in ("-files", "-archives", "tmpfiles", "tmparchives")  # from the client's own disk
+    paths = [entry.path if is_uploaded else _on_file_system(entry.path, conf) for entry in entries]
+    paths = [_existing(source, path) for path in paths]
     return [
         Shipped(path, os.path.basename(path) if entry.name in ("", ".", "..") else entry.name)
         for path, entry in zip(paths, entries, strict=True)

@@ -7,9 +7,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from streamkit.job.shipping import cache_folder
 from streamkit.process.attempt import Attempt
 from streamkit.reaper import remove_tree
+from streamkit.storage.local import cache_folder
 from streamkit.units import MIB
 
 KEPT_OF_AN_ATTEMPT = MIB  # from its start; its end is kept as well

@@ -26,6 +26,9 @@ from streamkit.reaper import remove_tree
 from streamkit.units import GIB, MIB
 
 BISECT_SECONDS = 10
+_SECRET = re.compile(
+    r"(secret|password|(?<![a-z])token|(access|account)_?key)\w*=", re.IGNORECASE
+)  # in a variable's name
 _LARGEST_BISECTED = 256 * MIB
 LARGEST_INPUT = GIB  # that is kept for a replay
 
@@ -133,6 +136,7 @@ def write_replay(folder: Path, program: Program, launch: Launch, cache: Cache) -
             os.symlink(moved(copy), folder / "task" / name)
     # The caller's own variables, which may hold secrets, are inherited again rather than written down.
     variables = {name: value for name, value in launch.environment.items() if os.environ.get(name) != value}
+    variables = {name: value for name, value in variables.items() if not _SECRET.search(f"{name}={value}")}
     del variables[reaper.MARKER]
     variables["TMPDIR"] = str(folder / "tmp")
     for name in ("mapreduce_task_output_dir", "mapred_work_output_dir"):

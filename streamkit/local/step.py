@@ -19,6 +19,7 @@ from streamkit.formats.codecs.table import is_splittable
 from streamkit.formats.splits import Split, in_map_order
 from streamkit.hadoop import counters as names
 from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.paths import is_remote
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.local.reduce_phase import ReducePhase
 from streamkit.local.resources import Resources, refuse_report_over
@@ -30,9 +31,9 @@ from streamkit.process.launcher import Launcher
 from streamkit.process.pipes import pipe_size
 from streamkit.process.stderr import refuse_too_many_counters
 from streamkit.reaper import remove_tree
-from streamkit.storage.destination import Destination, Staging, needed_here
+from streamkit.storage.destination import Staging, destination_at, needed_here
 from streamkit.storage.files import InputFile
-from streamkit.storage.local import LocalFiles, list_inputs
+from streamkit.storage.listing import list_inputs
 
 T = TypeVar("T")
 
@@ -91,15 +92,14 @@ class LocalStep:
     def __enter__(self) -> Self:
         job, conf, scratch, settings = self.job, self.job.conf, self.resources.scratch, self.resources.settings
         files, shipped = list_inputs(job.inputs, conf), [entry.path for entry in job.files + job.archives]
-        destination = Destination(
-            LocalFiles(conf), os.path.abspath(job.output), conf.overwrite, needed_here(shipped), files
-        )
+        destination = destination_at(job.output, conf, conf.overwrite, needed_here(shipped), files)
         refuse_report_over(conf, [file.path for file in files] + shipped)
         choose_splits = self.liberties.splits or (lambda files: in_map_order(self.plan.input.splits(files, conf)))
         self.splits = choose_splits(files)
         warn_of_job(job, self.listener)
-        warn = observer(self.listener, refuses_loss=False)  # A job folder's own input has been judged already.
-        inspect_contents(files, conf, warn)
+        warn = observer(self.listener, refuses_loss=False)
+        # A job folder's own input has been judged already, and a second look at a store would be slow.
+        inspect_contents([file for file in files if not (self.job_folder and is_remote(file.path))], conf, warn)
         inspect_sizes(files, settings.workers, warn)
         with ExitStack() as cleanup:
             self.staging = cleanup.enter_context(closing(Staging(destination, scratch.remove_at_exit)))

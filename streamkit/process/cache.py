@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from streamkit.errors import UsageError
 from streamkit.events import Observe
 from streamkit.hadoop.flags import split_command
+from streamkit.hadoop.paths import is_remote
 from streamkit.hadoop.streaming import Shipped, StreamingJob
 from streamkit.job.shipping import SNAPSHOT_FOLDER
 from streamkit.units import MIB
@@ -124,6 +125,8 @@ class Cache:
         self._copies += 1
         copy = self.folder / str(self._copies) / os.path.basename(path)
         copy.parent.mkdir(parents=True)
+        if is_remote(path):
+            path = _downloaded(path, copy.parent / ".streamkit-download")
         if os.path.isdir(path):
             ours = shutil.ignore_patterns(".streamkit-*", "streamkit-scratch-*")  # It may hold this very copy.
             shutil.copytree(path, copy, copy_function=shutil.copyfile, ignore=ours, ignore_dangling_symlinks=True)
@@ -138,6 +141,14 @@ class Cache:
                 if not is_archive and (file.endswith(".py") or file == str(copy)):
                     self.may_debug |= _can_debug(file)
         return str(copy)
+
+
+def _downloaded(uri: str, folder: Path) -> str:
+    from streamkit.storage.stores import store_of
+
+    folder.mkdir()
+    store_of(uri).download(uri, target := str(folder / os.path.basename(uri)))
+    return target
 
 
 def _can_debug(word: str) -> bool:

@@ -12,6 +12,8 @@ from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.configuration import DEFAULTS, HADOOPS_OWN, refuse_unknown_default, variable_name
 from streamkit.hadoop.flags import split_command
 from streamkit.hadoop.streaming import StreamingJob
+from streamkit.storage import stand_in
+from streamkit.storage.inputs import uri_of
 
 
 class Environment:
@@ -24,7 +26,7 @@ class Environment:
             Conf.maps: str(maps),
             Conf.more_inputs: _uris(job.inputs),
             "mapreduce.output.fileoutputformat.outputdir": _uris([job.output]),
-            Conf.working_folder: job.conf.working_folder or _uris(["."]),
+            Conf.working_folder: job.conf.working_folder or _working_folder(job.conf),
             "mapreduce.job.cache.files": _uris(f"{path}#{name}" for path, name in job.files),
             "mapreduce.job.cache.archives": _uris(f"{path}#{name}" for path, name in job.archives),
         }
@@ -57,10 +59,10 @@ class Environment:
             "mapreduce.task.attempt.id": attempt,
             "mapreduce.task.partition": str(number),
             "mapreduce.task.ismap": "true" if split else "false",
-            "mapreduce.task.output.dir": f"file:{output_folder}",
+            "mapreduce.task.output.dir": uri_of(output_folder),
         }
         if split:
-            task["mapreduce.map.input.file"] = f"file:{split.file.path}"
+            task["mapreduce.map.input.file"] = uri_of(split.file.path)
             task["mapreduce.map.input.start"] = str(split.start)
             task["mapreduce.map.input.length"] = str(split.length)
         task = _with_old_names(task)
@@ -83,8 +85,12 @@ def _with_old_names(properties: dict[str, str]) -> dict[str, str]:
     return properties | {OLD_TASK_NAMES[name]: value for name, value in properties.items() if name in OLD_TASK_NAMES}
 
 
+def _working_folder(conf: Conf) -> str:
+    return stand_in.NAME_NODE + stand_in.home() if conf.file_system.startswith("hdfs:") else uri_of(".")
+
+
 def _uris(paths: Iterable[str]) -> str:
-    return ",".join(f"file:{os.path.abspath(path)}" for path in paths)
+    return ",".join(map(uri_of, paths))
 
 
 TASK_FOLDER = "\0"  # stands for $PWD until a task has its folder, since no real value can hold it

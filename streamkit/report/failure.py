@@ -7,6 +7,7 @@ import textwrap
 from streamkit.diagnose.failures import advice_on_system_error
 from streamkit.events import Failure, JobFailed
 from streamkit.report.text import plural, printable
+from streamkit.storage import stand_in
 
 _STDERR_LINES = 25
 _LONGEST_LINE = 500
@@ -62,4 +63,6 @@ def explain(error: BaseException) -> str:
         message = f"{error.strerror}{place}. {advice_on_system_error(error)}".rstrip()
     else:
         message = str(error)
-    return printable(message)
+    return printable(
+        message.replace(f"{stand_in.root()}/", f"{stand_in.NAME_NODE}/") if stand_in.is_active() else message
+    )

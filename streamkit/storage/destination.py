@@ -14,9 +14,11 @@ from posixpath import basename, dirname, join
 from typing import BinaryIO
 
 from streamkit.errors import LaunchError, StreamkitError, naming
-from streamkit.hadoop.paths import SCHEME
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.paths import SCHEME, is_remote
 from streamkit.reaper import remove_tree
 from streamkit.storage.files import Entry, Files, InputFile
+from streamkit.storage.local_files import LocalFiles
 
 _PART = re.compile(r"part-([mr]-)?(\d{5,})(\.(?:gz|bz2|deflate|snappy|lz4|zst|avro))?")
 _MARKERS = ("_SUCCESS", ".DS_Store")
@@ -25,7 +27,9 @@ _MARKERS = ("_SUCCESS", ".DS_Store")
 def needed_here(shipped: Iterable[str], job_folder: Path | None = None) -> dict[str, str]:
     """Return the paths that a job needs on this machine besides its input, each with a description."""
     needed = {os.getcwd(): "the current folder"} | ({str(job_folder): "the job"} if job_folder else {})
-    return needed | {os.path.join(job_folder or "", path): "a file of the job" for path in shipped}
+    return needed | {
+        path if is_remote(path) else os.path.join(job_folder or "", path): "a file of the job" for path in shipped
+    }
 
 
 class Destination:
@@ -102,6 +106,8 @@ class Destination:
             return dirname(path) != path and is_inside(dirname(path))
 
         for path, what in needed.items():
+            if here and is_remote(path):
+                continue
             # The path may be a link in the output, or a link to something in it.
             for name in (files.resolve(path), files.resolve(dirname(path) or ".")):
                 if is_inside((here and files.on_this_machine(name)) or name):
@@ -162,9 +168,21 @@ def _is_mount_point(folder: str) -> bool:
     return os.path.ismount(folder)
 
 
-def make_holder(output: str, remove_at_exit: Callable[[str], None]) -> Path:
-    """Make a hidden folder on the output's file system, from which a rename can publish a result."""
-    nearest = next(folder for folder in Path(output).parents if os.path.lexists(folder))
+def destination_at(
+    path: str, conf: Conf, overwrite: bool, needed: Mapping[str, str], inputs: list[InputFile]
+) -> Destination:
+    """Return the destination of a job that runs on this machine, for a located path."""
+    if is_remote(path):
+        from streamkit.storage.store_output import StoreDestination
+
+        return StoreDestination(path, conf, overwrite, needed, inputs)
+    return Destination(LocalFiles(conf), os.path.abspath(path), overwrite, needed, inputs)
+
+
+def make_holder(destination: Destination, remove_at_exit: Callable[[str], None]) -> Path:
+    """Make a hidden folder beside the output, from which a rename can publish a result."""
+    output = destination.path
+    nearest = next(folder for folder in Path(destination.beside("holder")).parents if os.path.lexists(folder))
     holder = nearest / f".streamkit-{os.urandom(6).hex()}"
     remove_at_exit(str(holder))
     try:
@@ -179,7 +197,7 @@ class Staging:
 
     def __init__(self, destination: Destination, remove_at_exit: Callable[[str], None]) -> None:
         self._destination = destination
-        self._holder = make_holder(destination.path, remove_at_exit)
+        self._holder = make_holder(destination, remove_at_exit)
         self._parts = self._holder / "output"
         self._parts.mkdir()
 

@@ -11,7 +11,8 @@ class InputFile(NamedTuple):
     version: str  # differs if the file was modified
     block_size: int
     # Opens the file for seeking and reading. Leaving the block raises an error if the file changed meanwhile.
-    opened: Callable[[], AbstractContextManager[BinaryIO]]
+    # It may be given the offset up to which the file will be read in order, and a store then fetches that far ahead.
+    opened: Callable[..., AbstractContextManager[BinaryIO]]
 
     @property
     def identity(self) -> tuple[str, int, str]:

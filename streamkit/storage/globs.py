@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from typing import Protocol
 
 from streamkit.errors import LaunchError
 
@@ -12,7 +13,33 @@ MOST_PATHS = 1_000_000
 _TOKEN = re.compile(r"\\.|\[[!^]?+(?:\\[^/]|[^\]\\/])+\]|.", re.DOTALL)
 
 
-def expand(pattern: str) -> list[str]:
+class Tree(Protocol):
+    """The folders that a pattern is matched against."""
+
+    def names_in(self, path: str) -> list[str]:
+        """Return what a folder holds, and nothing for any other path."""
+
+    def exists(self, path: str) -> bool: ...
+
+
+class Disk:
+    """Unlike `os.path`, this raises an error where it cannot tell, so that an unreadable folder is not skipped."""
+
+    def names_in(self, path: str) -> list[str]:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return os.listdir(path)
+        return []
+
+    def exists(self, path: str) -> bool:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return bool(os.lstat(path))
+        return False
+
+
+DISK = Disk()
+
+
+def expand(pattern: str, tree: Tree = DISK) -> list[str]:
     """Return the absolute paths that match, sorted."""
     tokens = _TOKEN.findall(pattern)
     if "[" in tokens or "\\" in tokens:
@@ -26,7 +53,7 @@ def expand(pattern: str) -> list[str]:
     paths: list[str] = []
     for alternative in _alternatives(tokens, pattern):
         if spans_folders or _depth(alternative) == _depth(pattern):
-            paths += _matches(alternative)
+            paths += _matches(alternative, tree)
         refuse_too_many(len(paths), pattern)
     return sorted(paths if spans_folders else set(paths))
 
@@ -66,31 +93,18 @@ def _depth(pattern: str) -> int:
     return sum(name not in ("", ".", "..") for name in pattern.split("/"))
 
 
-def _matches(pattern: str) -> list[str]:
+def _matches(pattern: str, tree: Tree) -> list[str]:
     paths = ["/" if pattern.startswith("/") else os.getcwd()]
     for component in os.path.normpath(pattern).split("/"):
         tokens = _TOKEN.findall(component)
         if any(token[0] in "*?[" for token in tokens):
             matches = _compile(tokens).fullmatch
-            paths = [os.path.join(path, name) for path in paths for name in _names_in(path) if matches(name)]
+            paths = [os.path.join(path, name) for path in paths for name in tree.names_in(path) if matches(name)]
             refuse_too_many(len(paths), pattern)
         else:
             name = "".join(token[-1] for token in tokens)
             paths = [os.path.normpath(os.path.join(path, name)) for path in paths]
-    return list(filter(_exists, paths))
-
-
-def _names_in(path: str) -> list[str]:
-    with suppress(FileNotFoundError, NotADirectoryError):
-        return os.listdir(path)
-    return []
-
-
-def _exists(path: str) -> bool:
-    """Unlike os.path.lexists, this raises where it cannot tell, so that an unreadable folder is not skipped."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        return bool(os.lstat(path))
-    return False
+    return list(filter(tree.exists, paths))
 
 
 def _compile(tokens: list[str]) -> re.Pattern[str]:

@@ -23,7 +23,7 @@ from streamkit.storage.hadoop_fs_output import (
     statuses,
 )
 from streamkit.storage.links import plain_folder
-from streamkit.storage.local import LocalFiles
+from streamkit.storage.local_files import LocalFiles
 
 _ABSENT = "': No such file or directory"
 _DEEPEST_HOME = 16
@@ -200,7 +200,7 @@ class HadoopFiles:
         return output
 
 
-def _unreadable() -> NoReturn:
+def _unreadable(until: int = 0) -> NoReturn:
     raise StreamkitError("A file on the cluster cannot be read from here.")
 
 

@@ -1,4 +1,4 @@
-"""The inputs that a person names for a job folder."""
+"""The paths that a person writes, and the inputs that they name."""
 
 import os
 import select
@@ -9,16 +9,43 @@ from pathlib import Path
 
 from streamkit.errors import UsageError
 from streamkit.hadoop.conf import Conf
-from streamkit.hadoop.paths import escape_glob, local_path, split_commas
+from streamkit.hadoop.paths import escape_glob, is_remote, local_path, split_commas, split_uri
+from streamkit.storage import stand_in
 from streamkit.storage.files import InputFile
-from streamkit.storage.local import list_inputs, local_file
+from streamkit.storage.listing import list_inputs
+from streamkit.storage.local import local_file
 from streamkit.units import MIB
+
+
+def located(path: str) -> str:
+    """Return a path or a URI as the runner takes it: as a plain path on this machine, or as a remote URI."""
+    if is_remote(path):
+        return "".join(split_uri(path))
+    return stand_in.on_disk(path) if path.startswith("hdfs:/") and stand_in.is_active() else local_path(path)
+
+
+def located_pattern(pattern: str) -> str:
+    """As `located`, where the stand-in's own folder must not be read as a pattern."""
+    path = located(pattern)
+    is_in_stand_in = pattern.startswith("hdfs:/")
+    return escape_glob(stand_in.root()) + path.removeprefix(stand_in.root()) if is_in_stand_in else path
+
+
+def uri_of(path: str) -> str:
+    """Return the URI by which Hadoop would name a located path."""
+    if is_remote(path):
+        return path
+    path = os.path.abspath(path)
+    return stand_in.uri_of(path) if stand_in.holds(path) else f"file:{path}"
 
 
 def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
     """Return -input patterns for a user's names. One that exists is no pattern. Pipes are saved in `spool`."""
     patterns = []
-    for number, name in enumerate(map(local_path, inputs)):
+    for number, name in enumerate(map(located, inputs)):
+        if is_remote(name):
+            patterns.append(escape_glob(",").join(split_commas(name)))
+            continue
         if name == "-" or _is_stream(name):
             if not spool:
                 raise UsageError("A pipe cannot be read here. Name a file.")
@@ -52,4 +79,19 @@ def _save(name: str, folder: Path) -> str:
 
 def files_named(name: str) -> list[InputFile]:
     """Return the files for `cat`. Unlike a job, it reads a hidden file that is named outright."""
-    return [local_file(name)] if os.path.isfile(name) else list_inputs(input_patterns([name], None), Conf())
+    if is_remote(name):
+        from streamkit.storage.stores import store_of
+
+        store = store_of(name)
+        if (info := store.info(name)) and not info.is_folder:
+            return [store.input_file(info)]
+    elif os.path.isfile(path := located(name)):
+        return [local_file(path)]
+    return list_inputs(input_patterns([name], None), Conf())
+
+
+def parts_of(output: str) -> list[InputFile]:
+    """Return the parts of an output folder, wherever it is, in the order of their numbers."""
+    files = list_inputs([escape_glob(output)], Conf({Conf.ignores_subfolders: "true"}))
+    parts = [file for file in files if os.path.basename(file.path).startswith("part-")]
+    return sorted(parts, key=lambda file: (len(file.path), file.path))

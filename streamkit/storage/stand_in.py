@@ -72,7 +72,9 @@ def holds(place: str) -> bool:
 
 def refuse_escape(place: str) -> None:
     if not f"{os.path.realpath(place)}/".startswith(f"{root()}/"):
-        raise LaunchError(f"{place} leads out of the stand-in for HDFS, which has no links. Copy the data in instead.")
+        raise LaunchError(
+            f"{uri_of(place)} leads out of the stand-in for HDFS, which has no links. Copy the data in instead."
+        )
 
 
 def uri_of(place: str) -> str:

@@ -19,8 +19,9 @@ from urllib.parse import quote
 
 from streamkit.errors import LaunchError, StreamkitError, UsageError
 from streamkit.hadoop.counters import Counters
-from streamkit.job.shipping import SNAPSHOT_FOLDER, cache_folder, snapshot
+from streamkit.job.shipping import SNAPSHOT_FOLDER, snapshot
 from streamkit.storage.files import InputFile
+from streamkit.storage.local import cache_folder
 from streamkit.workflow.flow import Flow, Progress
 
 FORMAT_VERSION = 2

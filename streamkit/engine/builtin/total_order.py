@@ -10,10 +10,13 @@ from streamkit.errors import DataError
 from streamkit.formats.base import Reading
 from streamkit.formats.sequence.reader import read_sequence_file
 from streamkit.formats.splits import Split
-from streamkit.hadoop.paths import local_path
+from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.paths import SCHEME, local_path
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.shuffle.partition import Partitioner
 from streamkit.shuffle.sort import sort_keys
+from streamkit.storage import stand_in
+from streamkit.storage.inputs import located
 from streamkit.storage.local import local_file
 
 
@@ -42,13 +45,18 @@ def total_order_partitioner(job: StreamingJob, key_type: Writable) -> Partitione
 
 def _cut_points_file(job: StreamingJob) -> str:
     path = job.conf.cut_points
-    path = next((entry.path for entry in job.files if entry.name == path), local_path(path))
+    path = next((entry.path for entry in job.files if entry.name == path), None) or _located(path, job.conf)
     if not os.path.isfile(path):
         raise DataError(
             f"TotalOrderPartitioner finds no cut points at {path}. Name their SequenceFile with "
             "-D mapreduce.totalorderpartitioner.path=FILE, or let a job folder sample them with total_order = true."
         )
     return path
+
+
+def _located(path: str, conf: Conf) -> str:
+    is_in_stand_in = conf.file_system.startswith("hdfs:") and not SCHEME.match(path)
+    return stand_in.on_disk(path) if is_in_stand_in else local_path(located(path))
 
 
 def _read_cut_points(path: str, job: StreamingJob, key_type: Writable) -> Spans:

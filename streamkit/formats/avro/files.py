@@ -93,7 +93,7 @@ def _datums(file: bytes) -> Iterator[Any]:
 
 
 def _read(split: Split, reading: Reading) -> Iterator[Records]:
-    with split.file.opened() as file:
+    with split.file.opened(split.end) as file:
         with _as_damage(split, 0):
             header, header_size = _read_header(file, split.file.size)
             printer = _BlockPrinter(header)

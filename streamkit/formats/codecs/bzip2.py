@@ -56,17 +56,19 @@ def fault_between_blocks(file: BinaryIO) -> str | None:
     A file is a series of streams. Each is `BZh` and a digit, blocks, and an end marker. After a block's marker
     comes its checksum, and after the end marker a checksum of those checksums. Nothing is decompressed here.
     """
-    descriptor = file.fileno()
-    size = os.fstat(descriptor).st_size
+
+    def read_at(start: int, length: int) -> bytes:
+        file.seek(start)
+        return file.read(length)
+
+    size = file.seek(0, os.SEEK_END)
     stream, combined, is_open = 0, 0, False  # `stream` is the byte at which the current or next one starts
     for base in range(0, size, MIB):
-        buffer = os.pread(descriptor, MIB + 10, base)
+        buffer = read_at(base, MIB + 10)
         for bit, kind in _markers(buffer):
             if bit >= 8 * MIB:
                 break
-            if not is_open and (
-                8 * base + bit != 8 * (stream + 4) or not re.match(b"BZh[1-9]", os.pread(descriptor, 4, stream))
-            ):
+            if not is_open and (8 * base + bit != 8 * (stream + 4) or not re.match(b"BZh[1-9]", read_at(stream, 4))):
                 return f"the stream at byte {stream} has a damaged start"
             if (after := base + (bit + _MARKER_BITS + 32 + 7) // 8) > size:
                 return "it ends too early"

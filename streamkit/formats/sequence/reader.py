@@ -189,7 +189,7 @@ def _whole_entries(data: Bytes, sync: bytes) -> tuple[np.ndarray, np.ndarray, np
 
 
 def read_sequence_file(split: Split, reading: Reading) -> Iterator[Records]:
-    with split.file.opened() as file:
+    with split.file.opened(split.end) as file:
         reader = _Reader(file, split.file, reading.max_record)
         try:
             for pairs in reader.read(split):
