@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from streamkit.columns.writables import LONG, TEXT
-from streamkit.errors import StreamkitError, UsageError
+from streamkit.errors import StreamkitError, Unsupported, UsageError
 from streamkit.events import JobFailed
 from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
@@ -39,6 +39,8 @@ def run_example(arguments: list[str], site: list[str], run: Run) -> None:
 
     def run_as_java(job: StreamingJob) -> None:
         stem = job.conf.get("mapreduce.output.basename", "part") + ("-r" if job.reducers else "-m")
+        if "/" in stem:
+            raise Unsupported("A folder in mapreduce.output.basename")
         try:
             run(_with(job, {Conf.part_stem: stem}))
         except StreamkitError as error:

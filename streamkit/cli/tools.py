@@ -50,6 +50,8 @@ def _run(tool: str, words: list[str]) -> int:
         return _do_nothing(f"{tool} --daemon {options['--daemon']} {verb}")
     match tool, verb, *arguments:
         case ("hadoop", "fs" | "dfs", *_) | ("hdfs", "dfs", *_):
+            from streamkit.fs_shell.main import run
+
             return run(arguments)
         case ("hadoop" | "yarn", "jar", *_):
             _run_command(["jar", *arguments], options)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from streamkit.cluster.client import Client, conf_variables, is_conf_folder
+from streamkit.env.variables import outer_environment
 from streamkit.hadoop.conf_file import write_file
 from streamkit.storage.links import plain_folder
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from streamkit import __version__
 from streamkit.errors import StreamkitError
 from streamkit.hadoop.commands import DAEMON_SCRIPTS, HADOOP_VERSION, TOOLS
+from streamkit.storage.local import cache_folder
 
 _EMPTY_JAR = b"PK\x05\x06" + bytes(18)
 _EMPTY_SITE = b"<configuration>\n<!-- The stand-in for Hadoop does not read this file. -->\n</configuration>\n"
@@ -33,8 +34,7 @@ def prepared_home() -> Path:
     """Return the folder. It is named after its content, so each interpreter and version has its own."""
     files = _files()
     digest = hashlib.sha256(repr((__version__, files)).encode()).hexdigest()[:16]
-    cache = os.path.abspath(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    home = Path(cache, "streamkit", "env", f"streamkit-hadoop-{digest}")
+    home = Path(os.path.abspath(cache_folder()), "env", f"streamkit-hadoop-{digest}")
     advice = "Set XDG_CACHE_HOME to another folder."
     if os.pathsep in str(home):
         raise StreamkitError(f"{home} cannot go on PATH, since it has a colon. {advice}")
@@ -69,6 +69,6 @@ def _files() -> dict[str, bytes]:
 
 
 def _launcher(name: str) -> bytes:
-    """A task may call this. So -E and -P keep its PYTHONPATH and its folder from hiding streamkit or Python's modules."""
+    """A task may call this, so -E and -P keep its PYTHONPATH and its folder from hiding any module."""
     program = _PROGRAM.format(folder=str(Path(__file__).absolute().parents[2]))
     return os.fsencode(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-EP", "-c", program, name])} "$@"\n')
