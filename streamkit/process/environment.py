@@ -44,6 +44,8 @@ class Environment:
                 refuse_unknown_default(self._conf.expand(value, of_any_task))
         # A cluster never passes this on, and it makes a script that prints ten times slower.
         self._inherited = {name: value for name, value in inherited.items() if name != "PYTHONUNBUFFERED"}
+        if stand_in.is_active():  # The variable may be relative, and a task has another folder.
+            self._inherited["STREAMKIT_HDFS"] = stand_in.root()
         self._of_maps = container_variables(self._conf, "map", self._inherited)
         self._of_reduces = container_variables(self._conf, "reduce", self._inherited) if job.reducers else {}
         containers = (self._of_maps, self._of_maps, self._of_reduces)

@@ -27,7 +27,7 @@ _RETRY_SECONDS = 20  # No further try starts after this long.
 _FAILURES = (OSError, ArrowException, RuntimeError, ValueError)  # fsspec raises the last two for a server's errors.
 # The libraries tell these causes apart only in their messages. Any other error may pass, and is retried.
 _CAUSES = {
-    r"NO_SUCH_BUCKET|NoSuchBucket|[Bb]ucket .*(not found|does not exist)|ContainerNotFound": "its bucket does not exist",
+    r"NO_SUCH_BUCKET|NoSuchBucket|[Bb]ucket .*not (found|exist)|ContainerNotFound": "its bucket does not exist",
     r"^PermissionError|ACCESS_DENIED|INVALID_ACCESS_KEY|SIGNATURE_DOES_NOT|[Ee]xpired ?[Tt]oken|status 40[13]\b"
     r"|PERMISSION_DENIED|UNAUTHENTICATED|Authoriz|Authenticat": "access was refused. Check the credentials, and what "
     "they may do there",
