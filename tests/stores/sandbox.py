@@ -55,28 +55,31 @@ class Server:
         }
 
     def start(self):
-        """Return once the bucket `data` can be written to."""
+        """Return once the server answers, and has the bucket `data`."""
         user = {"name": "tests", "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
         (self._folder / "users.json").write_text(json.dumps({"identities": [user]}))
         ports = [f"-{name}.port={self.port + n}" for n, name in enumerate(["s3", "master", "volume", "filer"])]
         command = [WEED, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", *ports, "-s3.port.iceberg=0"]
         command += ["-s3", "-s3.config=users.json", "-master.telemetry=false", "-volume.max=64"]
-        # Without peers, the master leads at once. Otherwise the first real write waits 15 s for an election.
         command += ["-master.volumeSizeLimitMB=1024", "-master.peers=none"]
         with open(self._folder / "log", "ab") as log:
             self._process = subprocess.Popen(
                 command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
+        self._wait_for(lambda: self.request("PUT", "data") is not None or self.request("GET", "data") is not None)
+
+    def warm_up(self):
+        """In its first 15 s, SeaweedFS takes one write and holds back the others. Return when that is over."""
+        for _ in range(2):
+            self._wait_for(lambda: self.request("PUT", "data/x", bytes(2**20)) is not None)
+        self._wait_for(lambda: self.request("DELETE", "data/x") is not None)
+
+    def _wait_for(self, condition):
         deadline = time.monotonic() + 90
-        while not self._is_ready():
+        while not condition():
             if self._process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError("The S3 server did not start:\n" + (self._folder / "log").read_text()[-3000:])
             time.sleep(0.1)
-
-    def _is_ready(self):
-        self.request("PUT", "data")
-        # A tiny object would be kept with the names, and would not show that the server has a volume for data.
-        return all(self.request(*step) is not None for step in [("PUT", "data/x", bytes(2**20)), ("DELETE", "data/x")])
 
     def stop(self):
         if self._process:
@@ -107,6 +110,7 @@ def running_server():
         server = Server(Path(folder))
         try:
             server.start()
+            server.warm_up()
             yield server
         finally:
             server.stop()
