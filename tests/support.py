@@ -117,3 +117,8 @@ def tar_of(files, mode="w"):
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
     return buffer.getvalue()
+
+
+def files_in(folder):
+    """Return the content of every file under the folder, by its path from there."""
+    return {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
