@@ -11,8 +11,8 @@ from tests.support import ROOT
 PACKAGE = ROOT / "streamkit"
 # From the top down. Each may import those that follow it.
 LAYERS = [
-    *("__main__", "cli", "api", "check", "local", "cluster", "report", "workflow", "engine", "process", "diagnose"),
-    *("formats", "shuffle", "job", "env", "storage", "columns", "events", "hadoop"),
+    *("__main__", "cli", "api", "fs_shell", "check", "local", "cluster", "report", "workflow", "engine", "process"),
+    *("diagnose", "formats", "shuffle", "job", "env", "storage", "columns", "events", "hadoop"),
     *("tuning", "reaper", "units", "errors", "task"),
 ]
 
