@@ -7,16 +7,19 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from streamkit.columns.writables import LONG, TEXT
+from streamkit.engine.builtin.grep_order import arrange_for_sorting
 from streamkit.errors import StreamkitError, Unsupported, UsageError
 from streamkit.events import JobFailed
 from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.flags import take_generic
-from streamkit.hadoop.paths import escape_glob, split_commas
+from streamkit.hadoop.paths import escape_glob, local_path, split_commas
 from streamkit.hadoop.streaming import StreamingJob
+from streamkit.storage.local import local_parts
 
 Run = Callable[[StreamingJob], None]
 
+_BASE_NAME = "mapreduce.output.basename"
 _SUM = classes.LIB + "LongSumReducer"
 _COUNTS = {"mapreduce.job.output.key.class": TEXT.name, "mapreduce.job.output.value.class": LONG.name}
 _DRIVER_FAILED = 255  # Java's driver exits with this for an unknown program, and for a job that cannot start.
@@ -38,9 +41,9 @@ def run_example(arguments: list[str], site: list[str], run: Run) -> None:
     base = replace(base, properties={k: v for k, v in base.properties.items() if not k.startswith("stream.")})
 
     def run_as_java(job: StreamingJob) -> None:
-        stem = job.conf.get("mapreduce.output.basename", "part") + ("-r" if job.reducers else "-m")
+        stem = job.conf.get(_BASE_NAME, "part") + ("-r" if job.reducers else "-m")
         if "/" in stem:
-            raise Unsupported("A folder in mapreduce.output.basename")
+            raise Unsupported(f"A folder in {_BASE_NAME}")
         try:
             run(_with(job, {Conf.part_stem: stem}))
         except StreamkitError as error:
@@ -70,7 +73,10 @@ def _grep(base: StreamingJob, words: list[str], run: Run) -> None:
     with tempfile.TemporaryDirectory(prefix="streamkit-grep-", dir=base.conf.scratch or None) as folder:
         counts = f"file://{os.path.abspath(folder)}/counts"
         search = _counting(base, "grep-search", "RegexMapper", [source], counts)
-        run(replace(search, output_format=classes.SEQUENCE_OUTPUT))
+        plain = {Conf.compresses: "false", _BASE_NAME: ""}
+        run(_with(replace(search, output_format=classes.SEQUENCE_OUTPUT), plain))
+        for part in local_parts(local_path(counts)):
+            arrange_for_sorting(part)
         sort = replace(
             base,
             inputs=[escape_glob(counts)],
