@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from benchmarks import cores, formats, many_tasks, scripts_at_work, sorting
+from benchmarks import cores, formats, many_tasks, scripts_at_work, sorting, storage
 from benchmarks.harness import CORES, Workload, measure
 
 
@@ -26,7 +26,8 @@ def rows(workload: Workload) -> Iterator[str]:
 pattern = "|".join(sys.argv[1:])
 print(f"On {CORES} cores. A ratio is the peer's time over streamkit's, or streamkit's over the floor's.\n")
 print("| Work | Through | Seconds | Peak MB | Peers | Floor |\n|---|---|---|---|---|---|")
-for workload in [*sorting.WORKLOADS, *scripts_at_work.WORKLOADS, *many_tasks.WORKLOADS, *formats.WORKLOADS]:
+GROUPS = (sorting, scripts_at_work, many_tasks, formats, storage)
+for workload in (workload for group in GROUPS for workload in group.WORKLOADS):
     if re.search(pattern, workload.name):
         print(*rows(workload), sep="\n", flush=True)
 if re.search(pattern, cores.NAME):

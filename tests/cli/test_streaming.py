@@ -77,7 +77,7 @@ def test_split_bzip2_gives_every_line_once(block_size):
         ("-input hdfs://name/in -output out -mapper cat", "hdfs://name/in"),
         (f"-D mapreduce.input.pathFilter.class=a.B {IO} -mapper cat", "pathFilter"),
         (f"-fs localhost:9000 {IO} -mapper cat", "webhdfs://NAMENODE"),
-        (f"-D fs.default.name=localhost {IO} -mapper cat", "file system localhost"),
+        (f"-D fs.default.name=localhost {IO} -mapper cat", "webhdfs://NAMENODE"),
         ("-input in -output file://node/out -mapper cat", "names a host"),
         (f"-conf hdfs://name/c.xml {IO} -mapper cat", "hdfs://name/c.xml"),
         (f"-D tmpfiles=hdfs://name/side {IO} -mapper cat", "hdfs://name/side"),

@@ -28,7 +28,8 @@ from streamkit.formats.splits import Source, Split
 from streamkit.hadoop.conf import Conf
 from streamkit.job.step_keys import INPUTS
 from streamkit.storage.inputs import input_patterns
-from streamkit.storage.local import list_inputs, local_file
+from streamkit.storage.listing import list_inputs
+from streamkit.storage.local import local_file
 from tests.containers import SYNC, avro_file, sequence_file, text
 from tests.support import parts, streaming, streamkit, tar_of, write
 
