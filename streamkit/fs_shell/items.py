@@ -62,8 +62,6 @@ class Item:
         return Item(self.place, path, self.place.prefix + path)
 
     def child(self, name: str) -> "Item":
-        if name in ("", ".", "..") or "/" in name:  # An object's key can hold such a name.
-            raise PathError(f"{self}/{name}", "Invalid path name")
         shown = name if self.shown == "." else posixpath.join(self.shown, name)
         return Item(self.place, posixpath.join(self.path, name), shown, self)
 

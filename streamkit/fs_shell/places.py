@@ -237,8 +237,11 @@ class Remote:
 
     def children(self, path: str) -> dict[str, Status | None]:
         folder = self.prefix + path.rstrip("/") + "/"
-        found = self.store.children(self.prefix + path)
-        return {info.uri.removeprefix(folder): _status_of(info) for info in found}
+        found = {info.uri.removeprefix(folder): info for info in self.store.children(self.prefix + path)}
+        for name in found:
+            if name in ("", ".", "..") or "/" in name:  # A key can hold such a name, which would lead elsewhere.
+                raise StreamkitError(f"`{folder}{name}': Invalid path name")
+        return {name: _status_of(info) for name, info in found.items()}
 
     def glob(self, pattern: str) -> list[str]:
         return [info.uri.removeprefix(self.prefix) or "/" for info in self.store.glob(self.prefix + pattern)]
@@ -273,6 +276,11 @@ class Remote:
         self.store.make_folder(self.prefix + path)
 
     def remove(self, path: str) -> None:
+        """Inner folders go first, because some servers keep a folder that held another when it was removed."""
+        if not self.is_hdfs and (status := self.status(path)) and status.is_folder:
+            for name, inner in self.children(path).items():
+                if inner and inner.is_folder:
+                    self.remove(f"{path}/{name}")
         self.store.remove(self.prefix + path)
 
     def move(self, source: str, target: str) -> None:
