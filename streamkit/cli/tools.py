@@ -70,9 +70,11 @@ def _run(tool: str, words: list[str]) -> int:
         case (_, "--help" | "-help" | "-h" | "help", *_):
             print(f"Usage: {tool} [--config DIR] {'|'.join(_VERBS[tool])} [ARGUMENTS]\n\n{_VERSION}")
             return 0 if words else 1
+        case ("hadoop" | "mapred", "job", *_):
+            raise StreamkitError(f"`{tool} job` is not emulated. A job prints its counters on stderr when it ends.")
         case _:
             raise StreamkitError(
-                f"`{' '.join([tool, *words[:3]])}` is not emulated. Under `streamkit env`, {tool} has: "
+                f"`{' '.join([tool, *words[:3]])}` is not emulated. Under `streamkit env`, {tool} is for: "
                 f"{', '.join(_VERBS[tool])}."
             )
     return 0

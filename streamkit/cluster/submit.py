@@ -63,6 +63,12 @@ class Submission:
         self._refuse_with_temporary({"resource-manager": self.resource_manager, "fs": self.fs, "resume": self.resume})
         if not all([*self.inputs, self.output]):
             raise UsageError("A path is empty. Look for an unset variable.")
+        for path in filter(
+            is_remote, (*self.inputs, self.output) if self.local_paths or self.temporary_cluster else ()
+        ):
+            raise UsageError(
+                f"{located(path)} is not on this machine. Without --local-paths, a cluster reads it itself."
+            )
         properties = _cluster_properties(self.resource_manager, self.fs) | dict(self.properties)
         self._options = Options(self.reducers, properties, self.overwrite, self.resume, self.python, on_cluster=True)
         self._options.archives = [_uploaded("--archive", archive) for archive in self.archives]
@@ -81,7 +87,7 @@ class Submission:
         site.refuse_what_cannot_be_pinned(job, options, settings)
         if self.local_paths:
             _, listed = readable_inputs(self.inputs, self._conf, None)
-            return pasted_commands(job, options, client, None, listed, self.output)
+            return pasted_commands(job, options, client, None, listed, located(self.output))
         with suppress(StreamkitError):  # The input need not be there yet.
             listed = ClusterBackend(client, job, options).list_inputs(self.inputs) if client else None
         return pasted_commands(job, options, client, self.inputs, listed, self.output)
@@ -117,8 +123,6 @@ class Submission:
 
     def _local_input_and_output(self, spool: Path) -> tuple[list[InputFile], Destination]:
         _, inputs = readable_inputs(self.inputs, self._conf, spool)
-        if remote := [path for path in (*self.inputs, self.output) if is_remote(path)]:
-            raise UsageError(f"{remote[0]} is not on this machine. Leave out --local-paths, and the cluster reads it.")
         path, needed = os.path.abspath(located(self.output)), needed_here(self.job.files, self.job.folder)
         destination = Destination(LocalFiles(self._conf), path, self.overwrite, needed, inputs)
         try:  # An output that cannot be made must be found before the job runs.

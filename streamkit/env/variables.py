@@ -3,7 +3,7 @@
 import os
 
 from streamkit.env.home import is_in_a_home, prepared_home
-from streamkit.storage.stand_in import MODE_VARIABLE
+from streamkit.storage.stand_in import MODE_VARIABLE, user
 
 # Each of these variables names a place in the home.
 _PLACES = {"HADOOP_HOME": ".", "HADOOP_MAPRED_HOME": ".", "HADOOP_CONF_DIR": "etc/hadoop"}
@@ -17,6 +17,7 @@ def stand_in_variables(local: bool) -> dict[str, str]:
     path = [str(home / "bin"), str(home / "sbin"), outer.get("PATH", os.defpath)]
     return {
         MODE_VARIABLE: "local" if local else "hdfs",
+        "USER": os.environ.get("USER") or user(),  # Scripts write /user/$USER, and a container may not set it.
         "PATH": os.pathsep.join(filter(None, path)),
         **{name: str(home / place) for name, place in _PLACES.items()},
         **{_HIDDEN + name: outer[name] for name in _PLACES if name in outer},

@@ -41,6 +41,8 @@ def local_path(text: str) -> str:
             f"{text} is on HDFS. Reach a cluster's as webhdfs://NAMENODE:9870/PATH, run the job there with "
             "`streamkit submit`, or use a stand-in on this machine under `streamkit env`."
         )
+    if not is_remote(text) and is_remote(mended := text.replace(":/", "://", 1)):
+        raise UsageError(f"Write {''.join(split_uri(mended))}, with two slashes. In Python, give a str and not a Path.")
     if (scheme := SCHEME.match(text)) and not text.startswith("file:"):
         raise Unsupported(f"The file system {scheme[0].partition(':')[0]}://, in this place,")
     if re.match(r"file:(?!/)", text):
