@@ -85,14 +85,19 @@ class StoreDestination(Destination):
             else:
                 store.move(f"{hidden}/{name}", f"{self.path}/{name}")
 
-        try:
-            store.remove(f"{self.path}/{_SUCCESS}")
-            _side_by_side(lambda name: store.remove(f"{self.path}/{name}"), old)
-            _side_by_side(place, sizes)
-            self._complete(self.path, sizes, is_marked)
-        finally:
-            with suppress(StreamkitError):
-                store.remove(hidden)
+        def swap() -> None:
+            try:
+                store.remove(f"{self.path}/{_SUCCESS}")
+                _side_by_side(lambda name: store.remove(f"{self.path}/{name}"), old)
+                _side_by_side(place, sizes)
+                self._complete(self.path, sizes, is_marked)
+            finally:
+                with suppress(StreamkitError):
+                    store.remove(hidden)
+
+        # A signal interrupts only the main thread. Stopping half-way would leave neither the old result nor the new.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(swap).result()
 
     def _complete(self, target: str, sizes: dict[str, int], is_marked: bool) -> None:
         """Write the marker, once the store shows every file at its size."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple, TypeVar
+from urllib.parse import quote
 
 from pyarrow import ArrowException
 from pyarrow.fs import FileSelector, FileSystem, FileType
@@ -25,12 +26,12 @@ T = TypeVar("T")
 _PAUSES = (0.2, 0.5, 1, 2, 4)  # seconds before each further try
 _RETRY_SECONDS = 20  # No further try starts after this long.
 _FAILURES = (OSError, ArrowException, RuntimeError, ValueError)  # fsspec raises the last two for a server's errors.
+_REFUSED = "access was refused. Check the credentials, and what they may do there"
 # The libraries tell these causes apart only in their messages. Any other error may pass, and is retried.
 _CAUSES = {
     r"NO_SUCH_BUCKET|NoSuchBucket|[Bb]ucket .*not (found|exist)|ContainerNotFound": "its bucket does not exist",
     r"^PermissionError|ACCESS_DENIED|INVALID_ACCESS_KEY|SIGNATURE_DOES_NOT|[Ee]xpired ?[Tt]oken|status 40[13]\b"
-    r"|PERMISSION_DENIED|UNAUTHENTICATED|Authoriz|Authenticat": "access was refused. Check the credentials, and what "
-    "they may do there",
+    r"|PERMISSION_DENIED|UNAUTHENTICATED|Authoriz|Authenticat": _REFUSED,
     r"^FileNotFoundError|RESOURCE_NOT_FOUND|NO_SUCH_KEY": "it does not exist",
     r"^FileExistsError": "something else is in its place",
 }
@@ -58,8 +59,9 @@ class Store:
         found = _retried(uri, "read", lambda: self._system.get_file_info(self._path(uri)))
         if found.type != FileType.NotFound:
             return _info(uri, found)
-        if _retried(uri, "read", lambda: self._system.get_file_info(self._prefix or "/")).type == FileType.NotFound:
-            raise StoreError(f"{uri} cannot be used: its bucket does not exist.")
+        with suppress(_Refused):  # A key that is limited to some folders may not ask about the bucket itself.
+            if _retried(uri, "read", lambda: self._system.get_file_info(self._prefix or "/")).type == FileType.NotFound:
+                raise StoreError(f"{uri} cannot be used: its bucket does not exist.")
         return None
 
     def children(self, uri: str) -> list[Info]:
@@ -92,23 +94,40 @@ class Store:
     def input_file(self, info: Info, block_size: int = 32 * MIB) -> InputFile:
         first_seen: list[object] = []
 
-        def verified() -> Any:
+        def unchanged() -> Any:
             """Open the object, unless it has changed. A listing has no ETag, so the first one that is seen counts."""
-            try:
-                source = _retried(info.uri, "read", lambda: self._system.open_input_file(self._path(info.uri)))
-                version = source.metadata().get("ETag") or self.info(info.uri)
-            except StoreError as error:
-                raise DataError(str(error)) from None
+            source = self._system.open_input_file(self._path(info.uri))
+            version = source.metadata().get("ETag") or self.info(info.uri)
             first_seen.append(version)
             if source.size() != info.size or version != first_seen[0]:
                 raise DataError(f"The input {info.uri} changed while the job ran. Run it again once it is complete.")
             del first_seen[1:]
             return source
 
+        def verified() -> Any:
+            try:
+                return _retried(info.uri, "read", unchanged)
+            except StoreError as error:
+                raise DataError(str(error)) from None
+
+        def fetch(source: Any, start: int, length: int) -> bytes:
+            try:
+                data: bytes = source.read_at(length, start)
+                if len(data) != length:
+                    raise OSError("it sent fewer bytes than were asked for")
+            except _FAILURES:
+                unchanged()  # The range may lie beyond the end of a new object, and then no other try would help.
+                raise
+            return data
+
         @contextmanager
         def opened(until: int = 0) -> Iterator[BinaryIO]:
-            fetch = partial(_fetch, verified(), info.uri)
-            with io.BufferedReader(ReadAhead(fetch, info.size, until), 4 * KIB) as file:
+            source = verified()
+
+            def fetch_range(start: int, length: int) -> bytes:
+                return _retried(info.uri, "read", partial(fetch, source, start, length))
+
+            with io.BufferedReader(ReadAhead(fetch_range, info.size, until), 4 * KIB) as file:
                 try:
                     yield file
                 except Exception as error:
@@ -138,7 +157,12 @@ class Store:
         try:
             with _explained(uri, "written"), stream:
                 for chunk in chunks:
-                    stream.write(chunk)
+                    try:
+                        stream.write(chunk)
+                    except _FAILURES:
+                        with suppress(StoreError):
+                            self.info(uri)  # This waits for the server, since the upload can be closed only once.
+                        raise
         except BaseException:
             with suppress(*_FAILURES):
                 self._system.delete_file(self._path(uri))
@@ -216,6 +240,12 @@ def _connect(root: str) -> tuple[FileSystem, str]:
     if scheme == "gs":
         root += "?retry_limit_seconds=5"  # The default is a quarter of an hour.
     system, prefix = FileSystem.from_uri(f"s3://{host}" if scheme.startswith("s3") else root)
+    if scheme.startswith("s3"):
+        # Only `from_uri` finds the endpoint and the region, but it does not take these options. Writes in the
+        # background would pile up in memory, and one that failed would leave its upload open. A delayed open sends a
+        # small object in one request.
+        rebuild, (options,) = system.__reduce__()
+        system = rebuild(options | {"background_writes": False, "allow_delayed_open": True})
     return system, prefix.rstrip("/")
 
 
@@ -224,14 +254,8 @@ def _info(uri: str, found: Any) -> Info:
     return Info(uri, is_folder, 0 if is_folder else found.size, found.mtime_ns or 0)
 
 
-def _fetch(source: Any, uri: str, start: int, length: int) -> bytes:
-    def once() -> bytes:
-        data: bytes = source.read_at(length, start)
-        if len(data) != length:
-            raise OSError("it sent fewer bytes than were asked for")
-        return data
-
-    return _retried(uri, "read", once)
+class _Refused(StoreError):
+    """The credentials do not allow a request."""
 
 
 class _MayPass(StoreError):
@@ -243,11 +267,19 @@ def _explained(uri: str, verb: str) -> Iterator[None]:
     try:
         yield
     except _FAILURES as error:
+        # The message may quote the path, whose own words must not be taken for a cause.
+        path = split_uri(uri)[1].strip("/")
+        message = str(error)
+        for spelling in {path, quote(path)} - {""}:
+            message = re.sub(rf"(?<=[/']){re.escape(spelling)}(?!\w)", "", message)
+        message = re.sub(r"^When .*?: (?=AWS Error)", "", message.strip())
         for pattern, cause in _CAUSES.items():
-            if re.search(pattern, f"{type(error).__name__}: {error}"):
-                raise StoreError(f"{uri} cannot be {verb}: {cause}.") from None
+            if re.search(pattern, f"{type(error).__name__}: {message}"):
+                raise (_Refused if cause == _REFUSED else StoreError)(f"{uri} cannot be {verb}: {cause}.") from None
         # A URL's query may hold a token, so the library's message is cut there.
-        said = re.sub(r"\?\S+", "", str(error).strip().partition("\n")[0])[-200:].rstrip(".")
+        said = re.sub(r"\?\S+", "", message.partition("\n")[0]).rstrip(".")
+        if len(said) > 200:
+            said = "... " + said[-200:].partition(" ")[2]
         raise _MayPass(f"{uri} cannot be {verb}: its server is not answering as it should ({said}).") from None
 
 

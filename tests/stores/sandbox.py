@@ -88,7 +88,7 @@ class Server:
         for port in range(self.port, self.port + 4):
             for number in (port, port + 10000):  # Each service has a second port, for gRPC.
                 for leftover in Path("/tmp").glob(f"seaweedfs-*-{number}.sock"):
-                    leftover.unlink()
+                    leftover.unlink(missing_ok=True)
 
     def request(self, method, path, body=None):
         """Send a signed request, and return the answer, or None if it failed."""
