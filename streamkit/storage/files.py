@@ -13,6 +13,8 @@ class InputFile(NamedTuple):
     # Opens the file for seeking and reading. Leaving the block raises an error if the file changed meanwhile.
     # It may be given the offset up to which the file will be read in order, and a store then fetches that far ahead.
     opened: Callable[..., AbstractContextManager[BinaryIO]]
+    # Asks a store for the object's ETag. Its times count whole seconds, so `version` can miss a quick change.
+    tag: Callable[[], str] | None = None
 
     @property
     def identity(self) -> tuple[str, int, str]:

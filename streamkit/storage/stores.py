@@ -136,7 +136,11 @@ class Store:
                     raise
                 verified()
 
-        return InputFile(info.uri, info.size, str(info.modified), block_size, opened)
+        def tag() -> str:
+            verified()
+            return str(first_seen[0])
+
+        return InputFile(info.uri, info.size, str(info.modified), block_size, opened, tag)
 
     def download(self, uri: str, target: str) -> None:
         """Copy a file or a folder to a path on this machine."""

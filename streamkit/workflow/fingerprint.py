@@ -6,7 +6,9 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from operator import call
 from pathlib import Path
 
 from streamkit.job.model import JOB_INPUT, Job, Options
@@ -28,7 +30,9 @@ def fingerprints(job: Job, options: Options, inputs: list[InputFile]) -> dict[st
     shipped = {str(path.relative_to(job.source)): _file_digest(path) for path in shipped_paths(job, job.files)}
     library = options.library and _file_digest(Path(options.library))
     uploaded = [*options.archives, *options.libjars]
-    known = {JOB_INPUT: _digest([file.identity for file in inputs])}
+    with ThreadPoolExecutor(16) as threads:  # Each tag costs a request to a store.
+        tags = list(threads.map(call, [file.tag for file in inputs if file.tag]))
+    known = {JOB_INPUT: _digest([*(file.identity for file in inputs), *tags])}
     for step in job.steps:
         properties = step_properties(job, step, options, {})
         properties = {name: value for name, value in properties.items() if not _OF_THE_RUN.match(name)}

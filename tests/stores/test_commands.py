@@ -6,6 +6,7 @@ import json
 import os
 import random
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -134,6 +135,7 @@ def fail_at_the_second_step(s3, *options):
 
 @pytest.mark.parametrize(("content", "runs"), [(None, 1), ("y\n", 2)])
 def test_resume_skips_a_step_unless_its_object_changed(s3, content, runs):
+    time.sleep(-time.time() % 1)  # Both contents are then likely to have the same time, which counts whole seconds.
     command, message = fail_at_the_second_step(s3)
     assert "--resume" in message
     assert list(s3.read("")) == ["in"]
