@@ -31,7 +31,7 @@ _REFUSED = "access was refused. Check the credentials, and what they may do ther
 _CAUSES = {
     r"NO_SUCH_BUCKET|NoSuchBucket|[Bb]ucket .*not (found|exist)|ContainerNotFound": "its bucket does not exist",
     r"^PermissionError|ACCESS_DENIED|INVALID_ACCESS_KEY|SIGNATURE_DOES_NOT|[Ee]xpired ?[Tt]oken|status 40[13]\b"
-    r"|PERMISSION_DENIED|UNAUTHENTICATED|Authoriz|Authenticat": _REFUSED,
+    r"|\b40[13] Client Error|PERMISSION_DENIED|UNAUTHENTICATED|Authoriz|Authenticat": _REFUSED,
     r"^FileNotFoundError|RESOURCE_NOT_FOUND|NO_SUCH_KEY": "it does not exist",
     r"^FileExistsError": "something else is in its place",
 }

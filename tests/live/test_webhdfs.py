@@ -58,4 +58,5 @@ def test_a_missing_file_and_a_refusal_are_one_sentence(cluster):
     (message,) = cluster.run("streamkit", "run", "wordcount", f"{TOP}/absent", code=5)[1].splitlines()
     assert f"{TOP}/absent" in message
     command = ["env", "HADOOP_USER_NAME=guest", "streamkit", "run", "wordcount", "in", "-o", f"{TOP}/forbidden"]
-    assert "refused" in cluster.run(*command, code=5)[1].splitlines()[-1]
+    message = cluster.run(*command, code=5)[1].splitlines()[-1]
+    assert "refused" in message, message
