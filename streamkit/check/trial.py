@@ -33,8 +33,10 @@ from streamkit.storage.listing import list_inputs
 from streamkit.storage.local import local_parts
 
 # A bare environment keeps the variables that find and start the interpreter, since a node has its own.
-_KEPT_WHEN_BARE = ("PATH", "HOME", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "PYENV_", "ASDF_", "MISE_", "CONDA_")
-_KEPT_WHEN_BARE += ("HADOOP_", "STREAMKIT_", "XDG_")  # A node can reach HDFS, and these lead to its stand-in.
+_KEPT_WHEN_BARE = (
+    *("PATH", "HOME", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "PYENV_", "ASDF_", "MISE_", "CONDA_"),
+    *("HADOOP_", "STREAMKIT_", "XDG_"),  # A node can reach HDFS, and these lead to its stand-in.
+)
 # In the C locale Python 3.6 reads and prints ASCII. These variables make later versions do the same.
 _C_LOCALE = {"LC_ALL": "C", "LANG": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
 _STRICT = {
