@@ -1,12 +1,12 @@
 """What a backend tells about a running job, and what it returns."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from streamkit.errors import StreamkitError
-from streamkit.hadoop.counters import Counters
+from streamkit.hadoop.counters import Counters, Key
 
 Kind = Literal["map", "reduce"]
 Outcome = Literal["won", "failed", "killed"]
@@ -81,6 +81,39 @@ class AttemptRecord(NamedTuple):
     failure: Failure | None
 
 
+class Sample(NamedTuple):
+    """One record, as a trace shows it."""
+
+    task_number: int
+    task: str  # such as "map 3"
+    key: str | None  # None for a line of the input
+    rest: str  # the separator and the value
+
+    def __str__(self) -> str:
+        return (self.key or "") + self.rest
+
+
+@dataclass
+class PhaseTrace:
+    """The records at one phase of a step, such as its map output."""
+
+    name: str
+    records: int = 0
+    size: int = 0
+    first: list[Sample] = field(default_factory=list)
+    records_of_key: int = 0  # that have the key which is being traced
+    of_key: list[Sample] = field(default_factory=list)
+
+
+class StepShape(NamedTuple):
+    """A step's place in its job."""
+
+    name: str
+    inputs: Sequence[str] = ("$input",)
+    side: Sequence[str] = ()
+    until: Key | None = None  # the counter that ends its loop
+
+
 @dataclass
 class StepResult:
     """What one run of a step did. It is filled in while the step runs."""
@@ -89,8 +122,13 @@ class StepResult:
     seconds: float = 0
     counters: Counters = field(default_factory=Counters)
     attempts: list[AttemptRecord] = field(default_factory=list)  # known only on this machine
-    step: str = ""  # `name` without the round
+    phases: list[PhaseTrace] = field(default_factory=list)  # only if it was traced
     is_in_portions: bool = False  # whether each reduce task had a portion of a partition
+
+    @property
+    def step(self) -> str:
+        """The name without the round. The sampling for a total order belongs to no step."""
+        return "" if self.name.endswith(", sampling") else self.name.partition(", round ")[0]
 
     @property
     def reducers(self) -> list[AttemptRecord]:
@@ -102,6 +140,8 @@ class Listener:
     """Is told what happens while a job runs, from any thread. This base class ignores everything."""
 
     wants_hot_keys = False
+
+    def job_started(self, steps: Sequence[StepShape]) -> None: ...
 
     def step_started(self, result: StepResult) -> None: ...
 

@@ -74,7 +74,8 @@ def readme_commands(path):
     for block in re.findall(r"^```sh\n(.*?)^```", Path(path).read_text(), re.MULTILINE | re.DOTALL):
         for line in block.splitlines(keepends=True):
             pending += line
-            if subprocess.run(["sh", "-n", "-c", pending], capture_output=True).returncode == 0 and line[-2:] != "\\\n":
+            # bash complains of an open quote, and warns of an open here-document.
+            if not subprocess.run(["bash", "-n", "-c", pending], capture_output=True).stderr and line[-2:] != "\\\n":
                 commands.append(pending.strip())
                 pending = ""
     return commands

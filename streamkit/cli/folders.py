@@ -30,6 +30,8 @@ def _complete_job(context: click.Context, argument: click.Parameter, typed: str)
     return bundled or [CompletionItem(typed, type="dir")]
 
 
+# These options of `run` are properties, and have the same names in `Conf`.
+_SETTINGS = ("workers", "memory", "scratch", "report", "bisect", "trace", "trace_key", "keep_phases", "debug")
 PATH = click.Path(readable=False)  # for the shell's completion; the commands do their own checking
 job_argument = click.argument("job", shell_complete=_complete_job)
 inputs_argument = click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
@@ -87,6 +89,12 @@ def new(name: Path) -> None:
 @click.option("--python", metavar="COMMAND", help="The interpreter for Python scripts, such as pypy3.")
 @overwrite_option
 @resume_option
+@click.option("--trace", flag_value="true", help="Show the first records at each phase of each step.")
+@click.option("--trace-key", metavar="KEY", help="Show all that happened to one key.")
+@click.option("--keep-phases", type=PATH, metavar="FOLDER", help="Write every phase's records as files.")
+@click.option("--until", metavar="STEP", help="End the job with this step's output.")
+@click.option("--expect", type=PATH, metavar="PATH", help="Compare the result with a file or an output folder.")
+@click.option("--debug", flag_value="true", help="Open pdb at a breakpoint() or an exception; one task at a time.")
 @click.option("--report", type=PATH, metavar="FILE", help="Write an HTML page about the run.")
 @click.option("--no-bisect", "bisect", flag_value="false", help="Do not rerun a failed mapper to find the record.")
 @dry_run_option
@@ -104,8 +112,10 @@ def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[
       cat access.log | streamkit run grep - -D PATTERN=404 | head
     """
     tune_this_process()
+    from streamkit.hadoop.conf import Conf
     from streamkit.job.folder import load_job
     from streamkit.job.model import Options
+    from streamkit.job.steps import job_wide_conf, up_to
     from streamkit.local.backend import commands_for, run_job
     from streamkit.report.terminal import reporting
 
@@ -114,16 +124,30 @@ def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[
     options = Options(given["reducers"], properties, given["overwrite"], given["resume"], given["python"])
     if output is None and (options.resume or options.overwrite):
         raise click.UsageError("--resume and --overwrite need -o.")
-    settings = ("workers", "memory", "scratch", "report", "bisect")
-    properties |= {f"streamkit.{name}": str(given[name]) for name in settings if given[name]}
+    properties |= {getattr(Conf, name): str(given[name]) for name in _SETTINGS if given[name]}
+    if given["until"]:
+        loaded, options = up_to(loaded, options, given["until"])
     if given["dry_run"]:
         return print_commands(commands_for(loaded, inputs, output or "output", options))
+    expectation = None
+    if given["expect"]:
+        from streamkit.check.expect import Expectation
+
+        expectation = Expectation(given["expect"])
     with (
-        reporting(loaded.name, given["verbose"], properties.get("streamkit.report")) as reporter,
+        reporting(loaded.name, given["verbose"], job_wide_conf(loaded, options)) as reporter,
         open(sys.stdout.fileno(), "wb", closefd=False) as stdout,
     ):
-        summary = run_job(loaded, inputs, stdout.write if output is None else output, options, reporter)
+
+        def print_result(chunk: bytes) -> None:
+            stdout.write(chunk)
+            if expectation:
+                expectation.add([chunk])
+
+        summary = run_job(loaded, inputs, print_result if output is None else output, options, reporter)
     reporter.summarise(summary, given["as_json"])
+    if expectation:
+        reporter.note(expectation.verify(summary.output))
 
 
 class JobOrArguments(click.Command):
@@ -220,10 +244,11 @@ def submit(job: str, inputs: tuple[str, ...], output: str, as_json: bool, dry_ru
     """
     tune_this_process()
     from streamkit.cluster.submit import Submission
+    from streamkit.hadoop.conf import Conf
     from streamkit.job.folder import load_job
     from streamkit.report.terminal import reporting
 
-    with reporting(job, verbose=False, page=None, brief=False) as reporter:
+    with reporting(job, verbose=False, conf=Conf(), brief=False) as reporter:
         submission = Submission(load_job(job), inputs, output, reporter, **given)
         if dry_run:
             print_commands(submission.commands())

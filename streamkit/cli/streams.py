@@ -116,6 +116,8 @@ Streaming options:
 The runner's own properties:
   -D streamkit.memory=256M    -D streamkit.workers=4    -D streamkit.scratch=FOLDER
   -D streamkit.overwrite=true -D streamkit.report=F.html -D streamkit.bisect=false
+  -D streamkit.trace=true     -D streamkit.trace.key=KEY -D streamkit.keep.phases=FOLDER
+  -D streamkit.debug=true
 """
 
 JAR_USAGE = """\
@@ -198,7 +200,7 @@ def _run(job: "StreamingJob", flags: FlagValues) -> None:
     from streamkit.report.summary import streaming_text
     from streamkit.report.terminal import reporting
 
-    with reporting(job.conf.name or "streaming", bool(flags["verbose"]), job.conf.report, brief=False) as reporter:
+    with reporting(job.conf.name or "streaming", bool(flags["verbose"]), job.conf, brief=False) as reporter:
         warn_of_flags(flags, reporter)
         result = run_streaming(job, reporter)
     click.echo(streaming_text(result, job.output), err=True)

@@ -22,6 +22,14 @@ from streamkit.shuffle.runs import Pieces
 # Gives an attempt's records in order. It is a function, so that they can be merged again after a failure.
 Merged = Callable[[Attempt], Iterator[Pieces]]
 
+PHASES = INPUT, MAP_OUTPUT, COMBINER_OUTPUT, REDUCER_INPUT, OUTPUT = (
+    "input",
+    "map output",
+    "combiner output",
+    "reducer input",
+    "output",
+)
+
 
 class MapStage:
     def __init__(self, plan: Plan, launcher: Launcher, budget: Budget) -> None:
@@ -58,6 +66,8 @@ class MapStage:
             attempt.raise_if_stopped()
             attempt.counters.add(names.MAP_INPUT_RECORDS, records.size)
             if records.size:
+                if attempt.tap:
+                    attempt.tap(INPUT, self._plan.mapper_stdin(records))
                 yield records
             attempt.progress = records.progress
         attempt.counters.add(names.BYTES_READ, split.size)

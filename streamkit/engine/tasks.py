@@ -8,9 +8,11 @@ from functools import partial
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from streamkit.columns.records import Batch
+from streamkit.columns.strings import Bytes
 from streamkit.engine.combining import Combining
 from streamkit.engine.plan import Plan, grouping_keys
-from streamkit.engine.stages import MapStage, ReduceStage, counted
+from streamkit.engine.stages import COMBINER_OUTPUT, MAP_OUTPUT, OUTPUT, REDUCER_INPUT, MapStage, ReduceStage, counted
+from streamkit.formats.text import text_lines
 from streamkit.hadoop import classes
 from streamkit.hadoop import counters as names
 from streamkit.process.attempt import Attempt
@@ -32,6 +34,8 @@ class PartWriter(NamedTuple):
 
     def write(self, attempt: Attempt, batches: Iterator[Batch]) -> None:
         job, output = self.plan.job, self.plan.output
+        if tap := attempt.tap:
+            batches = self._tapped(batches, tap)
         if job.output_format == classes.NULL_OUTPUT:
             deque(batches, maxlen=0)
             return
@@ -40,6 +44,11 @@ class PartWriter(NamedTuple):
             with self.create(attempt.id, f"{job.conf.part_stem}-{attempt.task.number:05d}{output.suffix}") as file:
                 output.write(file, itertools.chain(first, batches), self.block_map)
                 attempt.counters.add(names.BYTES_WRITTEN, file.tell())
+
+    def _tapped(self, batches: Iterator[Batch], tap: Callable[[str, Bytes], None]) -> Iterator[Batch]:
+        for batch in batches:
+            tap(OUTPUT, text_lines(batch, self.plan.output.separator or b"\t").data)
+            yield batch
 
 
 _PART_END_BYTES = 6  # Hadoop closes each partition of a map's output with a marker and a checksum.
@@ -81,10 +90,17 @@ class MapTask:
                 return MapOutput(spills, {})
             attempt.counters.add(names.COMBINE_INPUT_RECORDS, attempt.counters[names.MAP_OUTPUT_RECORDS])
             shuffled = Shuffled(spills)
-            return MapOutput([], combiner.run(launch, {number: shuffled[number] for number in shuffled.non_empty()}))
+            combined = combiner.run(launch, {number: shuffled[number] for number in shuffled.non_empty()})
+        if attempt.tap:
+            for partition in combined.values():
+                for stored, first, stop in (segment for run in partition.runs for segment in run):
+                    attempt.tap(COMBINER_OUTPUT, stored.load(first, stop).lines.data)
+        return MapOutput([], combined)
 
     def _measured(self, attempt: Attempt, batch: Batch) -> Batch:
         self._plan.require_map_types(batch, "mapper")
+        if attempt.tap:
+            attempt.tap(MAP_OUTPUT, batch.lines.data)
         size, framing = serialized_size(batch)
         attempt.counters.add(names.MAP_OUTPUT_BYTES, size)
         attempt.counters.add(names.MATERIALIZED_BYTES, 0 if self._combiner else size + framing)
@@ -101,6 +117,7 @@ class MapTask:
 class ReduceTask:
     def __init__(self, plan: Plan, launcher: Launcher, budget: Budget) -> None:
         self._plan, self._launcher = plan, launcher
+        self.skewed: int | None = None  # a partition whose hot keys are wanted even without a report
         self._reducer = ReduceStage("reducer", plan, launcher, budget) if plan.job.reducer else None
 
     def run(
@@ -126,7 +143,9 @@ class ReduceTask:
             attempt.raise_if_stopped()
             attempt.counters.add(names.REDUCE_INPUT_GROUPS, groups - (pieces.keys.item(0) == last_key))
             last_key = pieces.keys.item(-1)
-            if self._launcher.listener.wants_hot_keys:
+            if attempt.tap:
+                attempt.tap(REDUCER_INPUT, pieces.lines.data)
+            if self._launcher.listener.wants_hot_keys or attempt.task.partition == self.skewed:
                 hot_keys.add(pieces.lines, grouping_keys(self._plan.job.conf, pieces))
                 attempt.hot_keys = hot_keys.hottest()
             yield pieces

@@ -131,6 +131,10 @@ class Conf(Configuration):
     warm = Property("streamkit.warm", "true")
     bisect = Property("streamkit.bisect", True)
     report = Property("streamkit.report", "")
+    trace = Property("streamkit.trace", False)
+    trace_key = Property("streamkit.trace.key", b"")
+    keep_phases = Property("streamkit.keep.phases", "")
+    debug = Property("streamkit.debug", False)
     per_key = Property("streamkit.per.key", False)
     group = Property("streamkit.group", "")
     part_stem = Property("streamkit.private.part.stem", "part")  # The examples jar's parts are named part-r-00000.

@@ -64,6 +64,10 @@ class Counters:
         """Return the counters in the order in which Hadoop prints them."""
         return sorted(self._values.items(), key=lambda item: _place(item[0]))
 
+    @property
+    def records_written(self) -> int:
+        return self[REDUCE_OUTPUT_RECORDS if REDUCE_OUTPUT_RECORDS in self else MAP_OUTPUT_RECORDS]
+
     def of_scripts(self) -> dict[Key, int]:
         return {key: value for key, value in self.items() if key[0] not in _HADOOP_GROUPS}
 

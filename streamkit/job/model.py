@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from streamkit.events import StepShape
 from streamkit.hadoop.counters import Key
 from streamkit.hadoop.paths import escape_glob
 from streamkit.hadoop.streaming import Shipped
@@ -74,6 +75,10 @@ class Step:
         """Return each input's patterns and each side file's path for a first round, given the earlier outputs."""
         inputs = [list(job_inputs) if name == JOB_INPUT else [escape_glob(outputs[name])] for name in self.inputs]
         return inputs, {link: outputs[name] for link, name in self.side.items()}
+
+    @property
+    def shape(self) -> StepShape:
+        return StepShape(self.name, self.inputs, list(self.side.values()), self.until.counter if self.until else None)
 
     @property
     def is_loop(self) -> bool:

@@ -1,7 +1,9 @@
 """The `StreamingJob` that a step stands for."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
+from streamkit.errors import UsageError
 from streamkit.hadoop import classes
 from streamkit.hadoop.aliases import NEW_NAMES
 from streamkit.hadoop.conf import Conf
@@ -34,6 +36,20 @@ def reducers_of(job: Job, step: Step, options: Options) -> int:
     if asked is not None and (len(job.steps) == 1 or (shuffles and fixed is None)):
         return asked
     return int(shuffles) if fixed is None else fixed
+
+
+def up_to(job: Job, options: Options, name: str) -> tuple[Job, Options]:
+    """Return the job with only that step and those that it needs, and options under which each runs as before."""
+    by_name = {step.name: step for step in job.steps}
+    if name not in by_name:
+        raise UsageError(f"The job has no step {name}. Its steps are {', '.join(by_name)}.")
+    needed = {name}
+    for step in reversed(job.steps):
+        needed |= step.needs if step.name in needed else set()
+    steps = [step for step in job.steps if step.name in needed]
+    if len(steps) == 1:  # A lone step would take any -r.
+        options = replace(options, reducers=reducers_of(job, steps[0], options))
+    return replace(job, steps=steps), options
 
 
 def step_properties(job: Job, step: Step, options: Options, carried: Mapping[str, str]) -> dict[str, str]:

@@ -18,6 +18,7 @@ from streamkit.job.steps import job_wide_conf
 from streamkit.local.localize import localized, on_default_file_system
 from streamkit.local.resources import Resources, Settings, refuse_report_over
 from streamkit.local.step import run_step
+from streamkit.local.tracing import prepare_kept_phases
 from streamkit.storage import stand_in
 from streamkit.storage.destination import destination_at, make_holder, needed_here
 from streamkit.storage.inputs import input_patterns, located
@@ -57,8 +58,11 @@ def run_job(
         scratch, backend = resources.scratch, LocalBackend(job, conf, resources)
         patterns, files = readable_inputs(inputs, conf, scratch.path)
         refuse_report_over(conf, [*(file.path for file in files), *map(str, shipped_paths(job, job.files))])
+        needed = needed_here(job.files, job.folder)
+        prepare_kept_phases(
+            conf, [*needed, *(file.path for file in files)], located(output) if isinstance(output, str) else ""
+        )
         if isinstance(output, str):
-            needed = needed_here(job.files, job.folder)
             destination = destination_at(located(output), conf, options.overwrite or conf.overwrite, needed, files)
             route = Route.to(destination, patterns, files, str(make_holder(destination, scratch.remove_at_exit)))
         else:
@@ -83,4 +87,7 @@ def commands_for(job: Job, inputs: Sequence[str], output: str, options: Options)
 def run_streaming(job: StreamingJob, listener: Listener) -> StepResult:
     job = localized(on_default_file_system(job))
     with Resources(Settings.read(job.conf)) as resources:
+        if job.conf.keep_phases:
+            read = [file.path for file in list_inputs(job.inputs, job.conf)] + [entry.path for entry in job.files]
+            prepare_kept_phases(job.conf, needed_here(read), job.output)
         return run_step(job.conf.name or "streaming", job, resources, listener)

@@ -15,6 +15,7 @@ from streamkit.hadoop.streaming import StreamingJob
 from streamkit.local.scheduler import Policy
 from streamkit.local.trial_runs import joined, run_on_samples
 from streamkit.process.attempt import Attempt, Task
+from streamkit.report.summary import skewed_reducer
 from streamkit.shuffle.collect import Partition
 from streamkit.shuffle.runs import Pieces
 from streamkit.units import KIB, MIB
@@ -57,6 +58,7 @@ class ReducePhase:
             outputs = [outputs[number] for number in emission_order(len(outputs))]
         self._partition = partitions_of(outputs)
         self._tasks = [Task("reduce", n, self._partition(n).size) for n in range(self._step.job.reducers)]
+        self._task.skewed = skewed_reducer([task.size for task in self._tasks])
         if (size := self._portion_size()) and self._passes_trial(portions := self._cut(size)):
             return self._run_in_portions(portions)
 
@@ -69,7 +71,7 @@ class ReducePhase:
     def _portion_size(self) -> int:
         """Return 0 unless the step allows portions, and a partition would keep the other workers waiting."""
         total, largest = sum(task.size for task in self._tasks), max(task.size for task in self._tasks)
-        if not can_be_cut(self._step.job):
+        if not can_be_cut(self._step.job) or self._step.job.conf.keep_phases:
             return 0
         if forced := self._step.liberties.portions:
             return largest // forced + 1
@@ -132,6 +134,7 @@ class ReducePhase:
             outputs[task.partition] += printed[task.number]
 
         def join(attempt: Attempt) -> None:
+            step.watch(attempt)
             self._parts.write(attempt, map(HeldBatch.load, outputs[attempt.task.number]))
             step.commit(attempt)
 

@@ -3,8 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
@@ -24,6 +24,7 @@ from streamkit.hadoop.streaming import StreamingJob
 from streamkit.local.reduce_phase import ReducePhase
 from streamkit.local.resources import Resources, refuse_report_over
 from streamkit.local.scheduler import Policy, Scheduler
+from streamkit.local.tracing import Tracer, is_wanted
 from streamkit.process.attempt import Attempt, Task
 from streamkit.process.cache import Cache
 from streamkit.process.environment import Environment
@@ -57,7 +58,8 @@ def run_step(
     """Run a localized job, and find out all that can be told about a failure."""
     with LocalStep(name, job, resources, listener, job_folder) as step:
         try:
-            return step.run()
+            with step.traced():
+                return step.run()
         except JobFailed as error:
             from streamkit.local.postmortem import examine
 
@@ -80,6 +82,7 @@ class LocalStep:
         self.job, self.resources, self.listener, self.job_folder = job, resources, listener, job_folder
         self.id = resources.next_job_id()
         self._counting = threading.Lock()
+        self._tracer: Tracer | None = None
         self.result, self._started = StepResult(name), time.monotonic()
         self.liberties = liberties = liberties or Liberties()
         plan = make_plan(job, resources.settings.max_record, observer(listener, refuses_loss=bool(job_folder)))
@@ -121,6 +124,23 @@ class LocalStep:
     def __exit__(self, *error: object) -> None:
         self._cleanup.close()
 
+    @contextmanager
+    def traced(self) -> Iterator[None]:
+        """Watch the records of what runs in this block, if the job's settings ask for that."""
+        if not is_wanted(self.job.conf) or not self.result.step:
+            yield
+            return
+        self._tracer, has_failed = Tracer(self.plan, self.result), True
+        try:
+            yield
+            has_failed = False
+        finally:
+            self._tracer.finish(has_failed)
+
+    def watch(self, attempt: Attempt) -> None:
+        if self._tracer:
+            self._tracer.watch(attempt)
+
     def run(self) -> StepResult:
         job, budget, counters, cache = self.job, self.resources.budget, self.result.counters, self.launcher.cache
         parts = PartWriter(
@@ -148,8 +168,13 @@ class LocalStep:
 
     def run_phase(self, kind: Kind, tasks: list[Task], work: Callable[[Attempt], T]) -> dict[int, T]:
         policy, name = Policy.read(self.job.conf, kind), self.result.name
+
+        def watched(attempt: Attempt) -> T:
+            self.watch(attempt)
+            return work(attempt)
+
         scheduler = Scheduler(
-            self.id, tasks, policy, self.resources.workers, work, self._ended, self.listener.attempt_failed
+            self.id, tasks, policy, self.resources.workers, watched, self._ended, self.listener.attempt_failed
         )
         phase = Phase(kind, len(tasks), sum(task.size for task in tasks), scheduler.bytes_done, scheduler.status)
         self.listener.phase_started(name, phase)
@@ -168,6 +193,8 @@ class LocalStep:
 
     def commit(self, attempt: Attempt) -> None:
         self.staging.accept(attempt.id)
+        if self._tracer:
+            self._tracer.ended(attempt, "won")
         with self._counting:
             self.result.counters.add_all(attempt.counters)
             refuse_too_many_counters(self.result.counters, self.job.conf)
@@ -180,6 +207,8 @@ class LocalStep:
             self.commit(attempt)
         else:
             self.staging.discard(attempt.id)
+            if self._tracer:
+                self._tracer.ended(attempt, outcome)
         self.resources.logs.finish(attempt)
         self.result.attempts.append(attempt.record(outcome, failure))
         if failure:

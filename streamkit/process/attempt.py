@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
+from streamkit.columns.strings import Bytes
 from streamkit.events import AttemptRecord, Failure, HotKey, Kind, Outcome
 from streamkit.formats.splits import Split
 from streamkit.hadoop.counters import Counters
@@ -58,6 +59,7 @@ class Attempt:
         self.stderr_size = self.stderr_logged = 0
         self.log = self.status = ""
         self.hot_keys: list[HotKey] = []
+        self.tap: Callable[[str, Bytes], None] | None = None  # is shown each phase's lines, if the step is traced
         self._lock = threading.Lock()
         self._script: Running | None = None
         self._verdict: Exception | None = None

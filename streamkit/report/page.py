@@ -1,14 +1,15 @@
 """Writing a run's report as one HTML page, which has no scripts and fetches nothing."""
 
-import html
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from streamkit.events import AttemptRecord, StepResult
 from streamkit.hadoop import counters as names
 from streamkit.report.failure import describe
+from streamkit.report.picture import STYLE, picture
 from streamkit.report.summary import skew_of
-from streamkit.report.text import plural, printable
+from streamkit.report.text import as_html, plural
+from streamkit.report.trace import TracedStep
 from streamkit.units import format_size
 
 _MOST_FAILURES = 20
@@ -35,30 +36,34 @@ pre { white-space: pre-wrap; overflow-wrap: anywhere }
 """
 
 
-def write_page(path: str, title: str, steps: Sequence[StepResult], warnings: Iterable[str], error: str | None) -> None:
+def write_page(
+    path: str,
+    title: str,
+    steps: Sequence[StepResult],
+    traced: Sequence[TracedStep],
+    warnings: Iterable[str],
+    error: str | None,
+) -> None:
     attempts = [(step, attempt) for step in steps for attempt in step.attempts]
     failures = [attempt.failure for _, attempt in attempts if attempt.failure]
     body = [
-        f"<h1>{_text(title)}</h1>",
+        f"<h1>{as_html(title)}</h1>",
         f"<p>{'Failed' if error else 'Succeeded'}: {plural(len(attempts), 'attempt')}, {len(failures)} failed.</p>",
-        *([f"<pre>{_text(error)}</pre>"] if error else []),
-        *(f"<p>Warning: {_text(warning)}</p>" for warning in warnings),
+        *([f"<pre>{as_html(error)}</pre>"] if error else []),
+        *(f"<p>Warning: {as_html(warning)}</p>" for warning in warnings),
+        *(picture(traced, bool(error)) if traced else []),
         *(_timeline(attempts) if attempts else []),
         *(part for step in steps for part in _step(step, len(steps) <= _MOST_OPEN_STEPS)),
         *(["<h2>Failed attempts</h2>"] if failures else []),
-        *(f"<pre>{_text(describe(failure))}</pre>" for failure in failures[:_MOST_FAILURES]),
+        *(f"<pre>{as_html(describe(failure))}</pre>" for failure in failures[:_MOST_FAILURES]),
     ]
     head = (
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
-        f"<title>{_text(title)}</title><style>{_STYLE}</style>"
+        f"<title>{as_html(title)}</title><style>{_STYLE}{STYLE}</style>"
     )
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text("\n".join([head, *body, "</html>\n"]), "utf-8")
-
-
-def _text(text: str) -> str:
-    return html.escape(printable(text))
 
 
 def _timeline(attempts: list[tuple[StepResult, AttemptRecord]]) -> Iterator[str]:
@@ -70,7 +75,7 @@ def _timeline(attempts: list[tuple[StepResult, AttemptRecord]]) -> Iterator[str]
         for step, attempt in (pair for pair in attempts if pair[1].worker == worker):
             seconds = attempt.ended - attempt.started
             place = f"left:{(attempt.started - start) / span:.3%};width:{seconds / span:.3%}"
-            title = _text(f"{step.name}: {attempt.id}, {attempt.outcome}, {seconds:.2f} s")
+            title = as_html(f"{step.name}: {attempt.id}, {attempt.outcome}, {seconds:.2f} s")
             colour = attempt.kind if attempt.outcome == "won" else attempt.outcome
             yield f'<i class="{colour}" style="{place}" title="{title}"></i>'
         yield "</div></div>"
@@ -80,9 +85,9 @@ def _timeline(attempts: list[tuple[StepResult, AttemptRecord]]) -> Iterator[str]
 
 
 def _step(step: StepResult, is_open: bool) -> Iterator[str]:
-    yield f"<details{' open' if is_open else ''}><summary>{_text(step.name)}</summary>"
+    yield f"<details{' open' if is_open else ''}><summary>{as_html(step.name)}</summary>"
     if skew := skew_of(step):
-        yield f"<p>{_text(skew)}</p>"
+        yield f"<p>{as_html(skew)}</p>"
     yield '<div class="columns"><div>'
     if reducers := step.reducers:
         loads = [(str(a.number), a.counters[names.REDUCE_INPUT_RECORDS], a.size) for a in reducers]
@@ -94,7 +99,7 @@ def _step(step: StepResult, is_open: bool) -> Iterator[str]:
     yield "</div><div><h3>Counters</h3><table>"
     for (group, name), value in step.counters.items():
         label = name if group == names.FRAMEWORK else f"{group.strip()}: {name}"
-        yield f"<tr><td>{_text(label)}<td>{value:,}"
+        yield f"<tr><td>{as_html(label)}<td>{value:,}"
     yield "</table></div></div></details>"
 
 
@@ -103,5 +108,5 @@ def _sizes(heading: str, rows: Sequence[tuple[str, int, int]]) -> Iterator[str]:
     yield f"<h3>{heading}s</h3><table><tr><th>{heading.split()[-1].capitalize()}<th>Records<th>Bytes<th>"
     for name, records, size in rows:
         bar = f'<div class="bar" style="width:{size / largest:.1%}"></div>'
-        yield f"<tr><td>{_text(name)}<td>{records:,}<td>{format_size(size)}<td>{bar}"
+        yield f"<tr><td>{as_html(name)}<td>{records:,}<td>{format_size(size)}<td>{bar}"
     yield "</table>"

@@ -24,11 +24,10 @@ def streaming_text(result: StepResult, output: str) -> str:
 
 def _step_lines(step: StepSummary) -> Iterator[str]:
     counters = step.counters
-    printed = names.REDUCE_OUTPUT_RECORDS if names.REDUCE_OUTPUT_RECORDS in counters else names.MAP_OUTPUT_RECORDS
     rounds = f"{plural(step.rounds, 'round')}, the last with " if step.rounds > 1 else ""
     took = f"{step.seconds:.1f} s" if step.runs else "kept from the last run"
     read = plural(counters[names.MAP_INPUT_RECORDS], "record")
-    yield f"{step.name}: {rounds}{read} in, {counters[printed]:,} out ({took})"
+    yield f"{step.name}: {rounds}{read} in, {counters.records_written:,} out ({took})"
     if before := step.shuffled_without_combiner:
         after = counters[names.MATERIALIZED_BYTES]
         saved = max(before - after, 0)
@@ -39,7 +38,9 @@ def _step_lines(step: StepSummary) -> Iterator[str]:
 
 def closing_remarks(runs: Sequence[StepResult]) -> Iterator[str]:
     if skews := [f"{run.name}: {skew}" for run in runs if (skew := skew_of(run))]:
-        yield f"{skews[0]} A report shows the hottest keys."
+        yield skews[0]
+    if runs and not runs[-1].counters.records_written:
+        yield f"The result is empty: {_where_lost(runs)}. A trace shows the records at each phase."
     attempts = [attempt for run in runs for attempt in run.attempts]
     if failed := sum(attempt.outcome == "failed" for attempt in attempts):
         yield f"{plural(failed, 'attempt')} failed on the way."
@@ -47,14 +48,37 @@ def closing_remarks(runs: Sequence[StepResult]) -> Iterator[str]:
         yield f"{plural(len(logs), 'attempt')} wrote to stderr (verbose mode shows it live): {os.path.dirname(logs[0])}"
 
 
+def _where_lost(runs: Sequence[StepResult]) -> str:
+    """Name the phase that printed nothing, in the last step that had something to read."""
+    fed = [run for run in runs if run.counters[names.MAP_INPUT_RECORDS]]
+    if not fed:
+        return "the input has no records"
+    stages = {
+        "mapper": (names.MAP_INPUT_RECORDS, names.MAP_OUTPUT_RECORDS),
+        "combiner": (names.COMBINE_INPUT_RECORDS, names.COMBINE_OUTPUT_RECORDS),
+        "reducer": (names.REDUCE_INPUT_RECORDS, names.REDUCE_OUTPUT_RECORDS),
+    }
+    for run in reversed(fed):
+        for role, (read, printed) in stages.items():
+            if run.counters[read] and not run.counters[printed]:
+                return f"the {role} of {run.name} read {plural(run.counters[read], 'record')} and printed none"
+    return f"step {runs[-1].name} had no records to read"
+
+
+def skewed_reducer(sizes: Sequence[int]) -> int | None:
+    """Return the place of the reducer that has over three times the mean input of the others, if one has."""
+    largest = max(sizes, default=0)
+    return sizes.index(largest) if len(sizes) > 1 and largest > 3 * (sum(sizes) - largest) / (len(sizes) - 1) else None
+
+
 def skew_of(step: StepResult) -> str | None:
-    """Return a remark if one reducer had over three times the mean input of the others."""
     reducers = step.reducers
-    if len(reducers) < 2 or step.is_in_portions:
+    place = skewed_reducer([attempt.size for attempt in reducers])
+    if place is None or step.is_in_portions:
         return None
-    largest, total = max(reducers, key=lambda attempt: attempt.size), sum(attempt.size for attempt in reducers)
-    is_small = largest.counters[names.REDUCE_INPUT_RECORDS] < 10_000 and largest.ended - largest.started < 1
-    if is_small or largest.size <= 3 * (total - largest.size) / (len(reducers) - 1):
+    largest, total = reducers[place], sum(attempt.size for attempt in reducers)
+    if largest.counters[names.REDUCE_INPUT_RECORDS] < 10_000 and largest.ended - largest.started < 1:
         return None
-    share = largest.size / total
-    return f"Skew: reducer {largest.number} of {len(reducers)} had {share:.0%} of the input, and held up the job."
+    remark = f"Skew: reducer {largest.number} of {len(reducers)} had {largest.size / total:.0%} of the input"
+    hottest = (f" Its hottest key, [{key.key[:60]}], alone has {key.size / total:.0%}." for key in largest.hot_keys)
+    return f"{remark}, and held up the job.{next(hottest, '')}"

@@ -3,14 +3,16 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from streamkit.errors import UsageError
-from streamkit.events import Failure, JobFailed, Phase, StepResult, WarningKeeper
+from streamkit.events import Failure, JobFailed, Phase, StepResult, StepShape, WarningKeeper
+from streamkit.hadoop.conf import Conf
 from streamkit.report.failure import describe, explain
 from streamkit.report.summary import summary_text
 from streamkit.report.text import plural, printable
+from streamkit.report.trace import trace_text, traced_steps
 from streamkit.units import MIB, format_size
 from streamkit.workflow.driver import Summary
 
@@ -22,12 +24,16 @@ class PlainReporter(WarningKeeper):
         super().__init__()
         self._brief = brief
         self._verbose = verbose
+        self.shapes: Sequence[StepShape] = ()
         self.steps: list[StepResult] = []
         self.first_failure: Failure | None = None
 
     def note(self, text: str) -> None:
         with self._lock:
             print(printable(text), file=sys.stderr, flush=True)
+
+    def job_started(self, steps: Sequence[StepShape]) -> None:
+        self.shapes = steps
 
     def step_started(self, result: StepResult) -> None:
         self.steps.append(result)
@@ -62,7 +68,9 @@ class PlainReporter(WarningKeeper):
 
 
 @contextmanager
-def reporting(title: str, verbose: bool, page: str | None, brief: bool = True) -> Iterator[PlainReporter]:
+def reporting(title: str, verbose: bool, conf: Conf, brief: bool = True) -> Iterator[PlainReporter]:
+    """`conf` has the settings that ask for a page or a trace. Both are given after a failure too."""
+    page = conf.report
     if page and os.path.isfile(page) and os.path.getsize(page) and not page.lower().endswith((".html", ".htm")):
         raise UsageError(f"The report would replace {page}, which is not an HTML page. Name another file.")
     if sys.stderr.isatty():
@@ -83,10 +91,13 @@ def reporting(title: str, verbose: bool, page: str | None, brief: bool = True) -
         raise
     finally:
         reporter.close()
+        traced = traced_steps(reporter.shapes, reporter.steps)
+        if traced and (conf.trace or conf.trace_key):
+            reporter.note(trace_text(traced, os.fsdecode(conf.trace_key)))
         if page and reporter.steps:
             from streamkit.report.page import write_page
 
             try:
-                write_page(page, title, reporter.steps, reporter.warnings.values(), error)
+                write_page(page, title, reporter.steps, traced, reporter.warnings.values(), error)
             except OSError as problem:
                 reporter.warning(f"The report could not be written: {explain(problem)}")

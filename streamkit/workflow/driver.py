@@ -100,6 +100,7 @@ def drive(
     options = replace(options, library=library_for(job, scratch))
     for advice in advice_on(job, options):
         listener.warning(advice)
+    listener.job_started([step.shape for step in job.steps])
     flow = Flow(job, options, route.patterns, route.work, backend, listener)
     if scratch and route.kept:
         KeptSteps(flow, route.kept, list(route.inputs), scratch).run_then(route.publish)

@@ -117,7 +117,6 @@ class Flow:
             name = f"{step.name}, round {number}" if step.is_loop else step.name
             output = f"{self.work}/{step.name}.{number}" if step.is_loop else f"{self.work}/{step.name}"
             result = self._run_round(step, name, self._next_round(step, progress, output))
-            result.step = step.name
             self.results.append(result)
             for bound in step.require:
                 _require(bound, name, result.counters)
