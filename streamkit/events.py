@@ -85,7 +85,7 @@ class Sample(NamedTuple):
     """One record, as a trace shows it."""
 
     task_number: int
-    task: str  # such as "map 3"
+    task: str  # such as "map 3, words.txt"
     key: str | None  # None for a line of the input
     rest: str  # the separator and the value
 

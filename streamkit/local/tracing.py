@@ -44,7 +44,9 @@ class Tap:
         self._files: dict[str, BinaryIO] = {}
         self.traces: dict[str, PhaseTrace] = {}
         task, job = attempt.task, plan.job
-        self.name = f"{task.kind} {task.partition}"
+        self.name = f"{task.kind} {task.partition}" + (
+            f", {os.path.basename(task.split.file.path)}" if task.split else ""
+        )
         if task.kind == "map":
             shuffled = [MAP_OUTPUT, COMBINER_OUTPUT] if job.combiner else [MAP_OUTPUT]
             self._phases = [INPUT, *(shuffled if job.reducers else [OUTPUT])]

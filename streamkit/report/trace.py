@@ -35,7 +35,7 @@ def traced_steps(shapes: Sequence[StepShape], results: Sequence[StepResult]) -> 
 
 
 def trace_text(steps: Sequence[TracedStep], key: str = "") -> str:
-    """Describe every phase, or with a key what happened to that key in every round."""
+    """Describe every phase, or with a key what happened to that key."""
     lines = [LEGEND]
     for step in steps:
         for run in step.shown:
