@@ -32,7 +32,11 @@ def bundled_jobs() -> dict[str, Path]:
 def load_job(name: str | os.PathLike[str]) -> Job:
     """Read and check a job, given its folder or the name of a bundled job."""
     folder = _find(os.fspath(name))
-    top = Table(_read_toml(folder / "job.toml"), str(folder / "job.toml"))
+    return read_job(folder, Table(_read_toml(folder / "job.toml"), str(folder / "job.toml")))
+
+
+def read_job(folder: Path, top: Table) -> Job:
+    """Check the keys of a job.toml, wherever they come from, and return their job."""
     if (top.count("version", 1) or 1) > FORMAT_VERSION:
         raise top.error("it was written for a newer streamkit. Upgrade to run it.")
     tables = top.tables("step")
