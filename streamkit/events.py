@@ -53,6 +53,10 @@ class JobFailed(StreamkitError):
         self.attempts = attempts
         self.stderr_was_shown = False
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of the runner's frames, which say nothing about the script's fault."""
+        return f"JobFailed: {self}".split("\n")
+
 
 @dataclass
 class Phase:
