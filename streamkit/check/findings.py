@@ -142,6 +142,9 @@ class Report:
     def as_json(self) -> dict[str, Any]:
         return {"sound": self.sound} | asdict(self)
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def __str__(self) -> str:
         lines = [line for finding in self.findings for line in _finding(finding)]
         for tried in self.tried:
