@@ -1,5 +1,9 @@
 """The task library: write a mapper or a reducer as one generator over the whole stream.
 
+    python3 -m streamkit.task mapper|combiner|reducer FILE.py[:FUNCTION]
+
+runs such a generator in a plain pipe. By default, the function is the one that is named after the role.
+
 This file is all that goes to a cluster's nodes, so it keeps to the standard library and to Python 3.6.
 """
 
@@ -20,6 +24,8 @@ if TYPE_CHECKING:
 
 __all__ = ["count", "input_file", "run_mapper", "run_reducer", "side_lines", "status"]
 
+ROLES = ("mapper", "combiner", "reducer")
+
 _BLOCK = 1 << 16
 _FLUSH_SECONDS = 1.0
 _PLAIN = {str, int, float}
@@ -30,7 +36,7 @@ _next_flush = time.monotonic() + _FLUSH_SECONDS
 
 def run_mapper(mapper: "Callable[[Iterator[str]], Iterable[Any]]") -> None:
     """Call `mapper(lines)` and print what it yields. The lines have no line ends."""
-    _run(mapper(chain.from_iterable(_stdin_blocks())))
+    _run(mapper(chain.from_iterable(_stdin_blocks())), sys.stdout)
 
 
 def run_reducer(reducer: "Callable[[Iterator[Group]], Iterable[Any]]", key_fields: "Optional[int]" = None) -> None:
@@ -40,7 +46,7 @@ def run_reducer(reducer: "Callable[[Iterator[Group]], Iterable[Any]]", key_field
     that the step partitions by, or the first `key_fields`: a string if that is one field, else a tuple.
     """
     ranges = [(1, 1, key_fields, 0)] if key_fields else _key_ranges()
-    _run(reducer(_groups(chain.from_iterable(_stdin_blocks()), ranges)))
+    _run(reducer(_groups(chain.from_iterable(_stdin_blocks()), ranges)), sys.stdout)
 
 
 def count(group: str, name: str, amount: int = 1) -> None:
@@ -74,6 +80,83 @@ def side_lines(name: str) -> "Iterator[str]":
     for path in paths:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
             yield from chain.from_iterable(_blocks(file))
+
+
+def main() -> None:
+    """Run the function that the command line names. Its records are what it yields, and `print` goes to stderr."""
+    if len(sys.argv) != 3 or sys.argv[1] not in ROLES:
+        sys.exit("Usage: python3 -m streamkit.task mapper|combiner|reducer FILE.py[:FUNCTION]")
+    role, target = sys.argv[1:]
+    path, _, name = (f"{target}:{role}" if target.endswith(".py") else target).rpartition(":")
+    if not os.path.isfile(path):
+        sys.exit(f"There is no Python file {path or target}.")
+    stdout, sys.stdout = sys.stdout, _Prints()
+    try:
+        function = getattr(_load(path), name, None)
+        if not callable(function):
+            sys.exit(f"{path} has no function `{name}` to be the {role}.")
+        _call(function, role, name, stdout)
+    finally:
+        _Prints.end_line()
+        sys.stdout = stdout
+
+
+def how_to_write(role: str, name: str) -> str:
+    if role == "mapper":
+        return f"Write `def {name}(lines):`, loop with `for line in lines:`, and `yield key, value`."
+    return f"Write `def {name}(groups):`, loop with `for key, values in groups:`, and `yield key, value`."
+
+
+class _Prints:
+    """Stands in for stdout, and passes what a function prints to stderr."""
+
+    is_in_line = False
+
+    def write(self, text: str) -> int:
+        if text:
+            _Prints.is_in_line = not text.endswith("\n")
+        return sys.stderr.write(text)
+
+    @staticmethod
+    def end_line() -> None:
+        """End an unfinished line, since Hadoop sees a counter only at the start of one."""
+        if _Prints.is_in_line:
+            _Prints().write("\n")
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(sys.stderr, name)
+
+
+def _load(path: str) -> "Any":
+    """Run a file as a module. Unlike `import`, this takes any file name, and leaves no __pycache__."""
+    path = os.path.abspath(path)
+    module = type(sys)(os.path.basename(path)[: -len(".py")])
+    module.__file__ = path
+    sys.modules.setdefault(module.__name__, module)
+    sys.path.insert(0, os.path.dirname(path))
+    sys.argv[:] = [path]
+    with open(path, "rb") as file:
+        source = file.read()
+    exec(compile(source, path, "exec"), vars(module))
+    return module
+
+
+def _call(function: "Any", role: str, name: str, stdout: "Any") -> None:
+    lines = chain.from_iterable(_stdin_blocks())
+    advice = how_to_write(role, name)
+    try:
+        records = function(lines if role == "mapper" else _groups(lines, _key_ranges()))
+        if isinstance(records, (str, bytes, dict)) or not hasattr(records, "__iter__"):
+            kind = "None" if records is None else f"a value of type {type(records).__name__}"
+            sys.exit(f"The {role} `{name}` returned {kind}, and not records. {advice}")
+        _run(records, stdout)
+    except (TypeError, AttributeError) as error:
+        has_entered = error.__traceback__ and error.__traceback__.tb_next
+        if not has_entered and "argument" in str(error):
+            sys.exit(f"The {role} `{name}` must take one argument: {error}. {advice}")
+        if role == "mapper" and "'itertools.chain'" in str(error):
+            error.args = (f"{error}. A mapper is given all the lines, and not one. {advice}",)
+        raise
 
 
 def _stdin_blocks() -> "Iterator[List[str]]":
@@ -138,16 +221,17 @@ def _cutter(ranges: "List[Range]") -> "Callable[[str, str], Tuple[Any, str, str]
     return cut
 
 
-def _run(records: "Iterable[Any]") -> None:
+def _run(records: "Iterable[Any]", stdout: "Any") -> None:
     records = iter(records)
     batch_size = 1
-    output = sys.stdout.buffer
+    output = stdout.buffer
     try:
         while True:
             batch = list(islice(records, batch_size))
             if not batch:
                 break
             data = _format(batch).encode("utf-8", "surrogateescape")
+            stdout.flush()  # Half of a line that the script printed may still be waiting.
             output.write(data)
             batch_size = min(2 * batch_size, _BLOCK * len(batch) // len(data) + 1, 2048)
         output.flush()
@@ -218,6 +302,7 @@ def _check(record: "Any") -> None:
 
 def _report(*lines: str) -> None:
     prefix = os.environ.get("stream_stderr_reporter_prefix", "reporter:")
+    _Prints.end_line()
     sys.stderr.flush()
     sys.stderr.buffer.write("".join(prefix + line + "\n" for line in lines).encode("utf-8", "surrogateescape"))
     sys.stderr.buffer.flush()
@@ -230,3 +315,9 @@ def _flush_counts() -> None:
     if _counts:
         _report(*(f"counter:{group},{name},{amount}" for (group, name), amount in _counts.items()))
         _counts.clear()
+
+
+if __name__ == "__main__":
+    sys.modules["streamkit.task"] = sys.modules[__name__]  # The function's file must get this copy of the library.
+    vars(sys.modules["streamkit"])["task"] = sys.modules[__name__]
+    main()

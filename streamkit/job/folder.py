@@ -8,16 +8,17 @@ from pathlib import Path
 
 from streamkit.errors import UsageError, closest, did_you_mean
 from streamkit.hadoop.counters import Key
+from streamkit.job.functions import function_command, roles_in, with_imports
 from streamkit.job.model import JOB_INPUT, Bound, Job, Step
 from streamkit.job.shipping import INTERPRETERS, files_to_ship
 from streamkit.job.step_keys import FORMAT_KEYS, Table, read_formats, read_ordering
+from streamkit.task import ROLES
 
 FORMAT_VERSION = 1
 
-_ROLES = ("mapper", "combiner", "reducer")
 _JOB_KEYS = ("version", "description", "files", "env", "conf", "step")
 _STEP_KEYS = (
-    *("name", *_ROLES, "inputs", "side", "reducers", "partition", "sort", "env", "conf"),
+    *("name", *ROLES, "inputs", "side", "reducers", "partition", "sort", "env", "conf"),
     *("require", "rounds", "until", "feedback", "carry", "total_order", "split", "per_key", *FORMAT_KEYS),
 )
 
@@ -31,6 +32,8 @@ def bundled_jobs() -> dict[str, Path]:
 
 def load_job(name: str | os.PathLike[str]) -> Job:
     """Read and check a job, given its folder or the name of a bundled job."""
+    if os.fspath(name).endswith(".py") and not os.path.isdir(name):
+        return _load_file(Path(name))
     folder = _find(os.fspath(name))
     return read_job(folder, Table(_read_toml(folder / "job.toml"), str(folder / "job.toml")))
 
@@ -50,6 +53,22 @@ def read_job(folder: Path, top: Table) -> Job:
     return Job(folder, top.get("description", str) or "", steps, files_to_ship(folder, steps, top))
 
 
+def _load_file(path: Path) -> Job:
+    """Read a job that is one Python file. Its folder may be a home, so only what it imports goes with it."""
+    if not path.is_file():
+        beside = [str(other) for other in path.parent.glob("*.py")]
+        raise UsageError(f"There is no file {path}.{did_you_mean(str(path), beside)}")
+    commands = {role: function_command(role, path.parent, [f"{path.name}:{role}"]) for role in roles_in(path)}
+    mapper, combiner, reducer = (commands.get(role, []) for role in ROLES)
+    step = Step(_step_name(path.stem), mapper or ["cat"], combiner, reducer, [JOB_INPUT])
+    folder = path.parent.resolve()
+    return Job(folder, "", [step], with_imports(folder, path.name), file=folder / path.name)
+
+
+def _step_name(name: str) -> str:
+    return re.sub(r"[^\w-]|^_", "-", name, flags=re.ASCII)
+
+
 def _find(name: str) -> Path:
     path = Path(os.path.abspath(name))
     if (path / "job.toml").is_file() or (path.is_dir() and _script_for("mapper", path)):
@@ -62,7 +81,7 @@ def _find(name: str) -> Path:
         advice = f' To use {scripts[0]}, put mapper = "{scripts[0]}" in job.toml.' if scripts else ""
         raise UsageError(f"{name} is not a job: it has neither a mapper.* nor a job.toml.{advice}")
     if path.exists():
-        raise UsageError(f"{name} is a file. Name the job's folder first, then the input.")
+        raise UsageError(f"{name} is a file. Name the job's folder or its Python file first, then the input.")
     advice = did_you_mean(name, bundled) or " `streamkit jobs` lists them."
     raise UsageError(f"There is no folder {name}, and no bundled job of that name.{advice}")
 
@@ -93,11 +112,13 @@ def _script_for(role: str, folder: Path) -> str | None:
 
 def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_alone: bool) -> Step:
     names = [step.name for step in earlier]
-    default_name = re.sub(r"[^\w-]|^_", "-", folder.name, flags=re.ASCII) if is_alone else f"step{len(names) + 1}"
+    default_name = _step_name(folder.name) if is_alone else f"step{len(names) + 1}"
     name = table.get("name", str) or default_name
     if not re.fullmatch(r"(?!_)[\w-]+", name, re.ASCII) or name in names:
         raise table.error("each step needs a name of its own, made of letters, digits, `_` and `-`.")
-    mapper, combiner, reducer = (_command(table, role, folder if is_alone else None) for role in _ROLES)
+    mapper, combiner, reducer = (
+        function_command(role, folder, _command(table, role, folder if is_alone else None)) for role in ROLES
+    )
     try:
         ordering = read_ordering(table.get("partition", str) or "", table.get("sort", str) or "")
     except UsageError as error:
@@ -154,7 +175,7 @@ def _command(table: Table, role: str, folder: Path | None) -> list[str]:
 
 def _refuse_misnamed(role: str, folder: Path, table: Table) -> None:
     """Refuse a script such as `maper.py`, since running the job without it would give a wrong result."""
-    named = " ".join(str(table.values.get(other, "")) for other in _ROLES)
+    named = " ".join(str(table.values.get(other, "")) for other in ROLES)
     for path in sorted(folder.iterdir()):
         is_close = (path.stem.lower() == "map" and role == "mapper") or closest(path.stem, [role], likeness=0.85)
         if is_close and path.suffix in INTERPRETERS and path.name not in named:

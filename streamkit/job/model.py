@@ -92,6 +92,7 @@ class Job:
     steps: list[Step]  # Each comes after those that it reads. The last one's output is the job's.
     files: list[str]  # all that ships, relative to the folder
     shipped_from: Path | None = None  # a copy of those files, if one was made
+    file: Path | None = None  # the Python file, if that alone is the job
 
     @property
     def source(self) -> Path:
@@ -112,7 +113,7 @@ class Job:
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        return self.file.stem if self.file else self.folder.name
 
     def first_rounds(self) -> "Job":
         """Return the job with no loops and no bounds on counters, for a run that is not the real one."""

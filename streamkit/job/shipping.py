@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from streamkit.errors import UsageError, did_you_mean
+from streamkit.job.functions import function_file, with_imports
 from streamkit.job.model import Job, Step
 from streamkit.job.step_keys import Table
 from streamkit.storage.local import cache_folder
@@ -51,6 +52,9 @@ def files_to_ship(folder: Path, steps: list[Step], top: Table) -> list[str]:
 def scripts_of(step: Step, folder: Path) -> Iterator[str]:
     """Yield the files of the job that the step's commands name."""
     for role, words in step.commands.items():
+        if file := function_file(words):
+            yield from with_imports(folder, file)
+            continue
         for place, word in enumerate(words):
             if os.path.isabs(word):
                 continue
@@ -116,7 +120,13 @@ def snapshot(job: Job, folder: Path) -> Job:
     return replace(job, shipped_from=folder)
 
 
+def calls_functions(step: Step) -> bool:
+    return any(map(function_file, step.commands.values()))
+
+
 def uses_library(job: Job) -> bool:
+    if any(map(calls_functions, job.steps)):
+        return True
     scripts = {job.folder / name for step in job.steps for name in scripts_of(step, job.folder)}
     sources = (path for path in shipped_paths(job, job.files) if path.suffix == ".py" or path in scripts)
     return any(b"streamkit" in path.read_bytes() for path in sources)

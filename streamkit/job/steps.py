@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from streamkit.errors import UsageError
 from streamkit.hadoop import classes
@@ -9,8 +10,9 @@ from streamkit.hadoop.aliases import NEW_NAMES
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.configuration import parse_int, refuse_control_characters
 from streamkit.hadoop.streaming import Shipped, StreamingJob
+from streamkit.job.functions import CALLER
 from streamkit.job.model import Job, Options, Step
-from streamkit.job.shipping import LIBRARY_ZIP, command_line
+from streamkit.job.shipping import LIBRARY_ZIP, calls_functions, command_line
 from streamkit.job.step_keys import INPUTS, OUTPUTS
 
 
@@ -89,6 +91,8 @@ def streaming_job(
         if reducers or role == "mapper"
     }
     library = [Shipped.of(options.library, LIBRARY_ZIP)] if options.library else []
+    if calls_functions(step):
+        library.append(Shipped.of(Path(__file__).with_name("call.py"), CALLER))
     modules = ":".join(filter(None, [".", options.library and LIBRARY_ZIP, properties.get("PYTHONPATH")]))
     # Hadoop drops an empty property, so an empty variable goes by -cmdenv.
     empty = [f"{name}=" for name, value in properties.items() if not value and "." not in name]

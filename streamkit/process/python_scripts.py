@@ -11,6 +11,7 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
+from streamkit.job.functions import function_file
 from streamkit.units import MIB
 
 _PYTHON = re.compile(r"python(3(\.\d+)?)?")
@@ -60,8 +61,11 @@ def _described(argv: list[str], folder: str, variables: Mapping[str, str]) -> Py
     has_own_version = any((each / ".python-version").exists() for each in (Path(folder), script.resolve().parent))
     if not interpreter or not os.path.isabs(interpreter[0]) or has_own_version:
         return None
+    if file := function_file(argv):  # The imports that matter are those of the function's file.
+        script = Path(folder, file)
+        source = script.read_bytes()
     paths = [entry for entry in variables.get("PYTHONPATH", "/").split(":") if not os.path.isabs(entry)]
-    own = frozenset().union(*map(_modules_in, [script.resolve().parent, *(Path(folder, entry) for entry in paths)]))
+    own = frozenset().union(*map(_modules_in, [script.parent, script.resolve().parent, *(Path(folder, entry) for entry in paths)]))
     # An interpreter refuses a file with a wrongly encoded comment, but `compile` accepts its bytes.
     module = ast.parse(decode_source(source), _PARSED)
     return PythonScript(tuple(interpreter), place, _leading_imports(module, own), own)
