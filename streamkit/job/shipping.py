@@ -30,11 +30,12 @@ INTERPRETERS = {
 }
 
 
-def files_to_ship(folder: Path, steps: list[Step], top: Table) -> list[str]:
-    """Return the scripts that steps name, the top-level modules and packages, and what `files` lists."""
+def files_to_ship(folder: Path, steps: list[Step], top: Table, whole_folder: bool = True) -> list[str]:
+    """Return the scripts that steps name, what `files` lists, and a whole folder's top-level modules and packages."""
     files = [name for step in steps for name in scripts_of(step, folder)]
-    files += [path.name for path in sorted(folder.glob("*.py")) if path.is_file()]
-    files += [path.parent.name for path in sorted(folder.glob("*/__init__.py"))]
+    if whole_folder:
+        files += [path.name for path in sorted(folder.glob("*.py")) if path.is_file()]
+        files += [path.parent.name for path in sorted(folder.glob("*/__init__.py"))]
     for pattern in top.strings("files"):
         if os.path.isabs(pattern) or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise top.error(f"`files` takes paths inside the job's folder, not {pattern}. A symbolic link will do.")
