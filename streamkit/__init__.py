@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from streamkit.events import JobFailed
 else:
 
+    def __dir__() -> "list[str]":
+        return [*__all__, "__version__"]
+
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'streamkit' has no attribute {name!r}")

@@ -68,3 +68,76 @@ def test_an_interrupt_at_any_moment_leaves_nothing_of_the_api():
         "print(len(raised), living(), glob.glob(os.environ['TMPDIR'] + '/streamkit-scratch-*'))"
     )
     assert printed == "39 [] []\n"
+
+
+def test_a_dict_is_a_job_that_ships_only_what_it_names():
+    write({"my map.sh": "cat >/dev/null; ls", "reducer.py": "raise SystemExit(1)", "other.py": "", "stop.txt": ""})
+    job = {"mapper": Path("my map.sh").absolute(), "files": (Path("stop.txt"),), "combiner": None}
+    listed = set(api.run(job, text="a\n").lines())
+    assert listed & {"my map.sh", "stop.txt", "other.py", "reducer.py"} == {"my map.sh", "stop.txt"}
+
+
+def test_text_may_be_several_files():
+    write({"name.sh": 'while read x; do echo "${mapreduce_map_input_file##*/} $x"; done'})
+    text = {"a.csv": "1\n", "b,c.csv": b"2\n"}
+    assert api.run({"mapper": "name.sh"}, text=text).lines() == ["a.csv 1", "b,c.csv 2"]
+    assert "No difference found" in repr(api.check_job({"mapper": "cat"}, text=text))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"job": {"mapper": len}}, "%%writefile"),
+        ({"job": {"maper": "cat"}}, "Did you mean mapper"),
+        ({"job": 3}, "`job` must be"),
+        ({"text": ["a"]}, "`text` must be"),
+        *(({"text": {name: "a"}}, "cannot name a file") for name in ("../a", "_a", "", 1)),
+        ({"inputs": {"a": "b"}}, "go in `text`"),
+        ({"inputs": 3}, "`inputs` must be"),
+        ({"reducers": -1}, "`reducers` must be"),
+        ({"properties": ["a=b"]}, "`properties` must be"),
+        ({"until": "nowhere"}, "no step nowhere"),
+    ],
+)
+def test_a_wrong_argument_is_named(arguments, message):
+    with pytest.raises(api.StreamkitError, match=message):
+        api.run(**{"job": {"mapper": "cat"}, "text": "a\n"} | arguments)
+
+
+def test_submit_takes_text_only_with_local_paths():
+    with pytest.raises(api.StreamkitError, match="local_paths=True"):
+        api.submit({"mapper": "cat"}, text="a\n", output="out")
+
+
+def test_a_result_shows_its_start_as_text():
+    write({"map.sh": "echo reporter:counter:g,n,7 >&2; echo hello >&2; cat"})
+    result = api.run({"mapper": "map.sh"}, output="out", text="<b>\t$x$\x1b\n" + "more\n" * 50)
+    assert repr(result).startswith("Result: 51 records in ")
+    assert "  <b>\t$x$\\x1b\n" + "  more\n" * 9 + "... and more" in repr(result)
+    assert "g, n: 7" in repr(result)
+    assert ">&lt;b&gt;</pre>" in result._repr_html_()
+    assert ">$x$\\x1b</pre>" in result._repr_html_()
+    assert (result.stderr, result.phases) == ("hello\n", {})
+
+
+def test_stderr_is_bounded_and_leaves_out_failed_attempts():
+    write({"map.sh": "case $mapreduce_task_attempt_id in *_0) echo lost >&2; exit 1;; esac; cat; seq 400000 >&2"})
+    stderr = api.run({"mapper": "map.sh"}, text="a\n", properties={"mapreduce.map.maxattempts": 2}).stderr
+    assert stderr.startswith("1\n2\n")
+    assert "[The rest is in " in stderr
+    assert len(stderr) < 1_100_000
+
+
+def test_a_trace_until_a_step_and_an_empty_result():
+    job = {"step": ({"name": "cut", "mapper": "cut -c1", "reducer": "uniq"}, {"name": "drop", "mapper": "sed d"})}
+    assert "the mapper of drop read 1 record and printed none" in repr(api.run(job, text="ab\nac\n"))
+    result = api.run(job, text="ab\nac\n", until="cut", trace=True)
+    assert [phase.records for phase in result.phases["cut"]] == [2, 2, 2, 1]
+    assert list(result.phases) == ["cut"]
+    assert "map output: 2 records" in result._repr_html_()
+    assert "2 records of [a]" in repr(api.run(job, text="ab\nac\n", trace_key="a"))
+
+
+def test_dir_lists_the_api_without_loading_it():
+    source = "import streamkit.task, sys; print('run' in dir(streamkit), 'streamkit.api' in sys.modules)"
+    assert python(source) == "True False\n"
