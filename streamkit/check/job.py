@@ -28,7 +28,7 @@ from streamkit.workflow.driver import Route, drive
 @contextmanager
 def _checking(report: Report, conf: Conf, liberties: Collection[str]) -> Iterator[Checker]:
     started = time.monotonic()
-    with Resources(Settings.read(conf)) as resources:
+    with Resources(Settings.read(conf | {Conf.debug: "false"})) as resources:
         # The trials' stderr goes to scratch space. Only the inputs of findings are kept among the user's logs.
         kept_logs, resources.logs = resources.logs, Logs(str(resources.scratch.path / "logs"))
         yield Checker(report, liberties or LIBERTIES, resources, kept_logs)

@@ -148,7 +148,7 @@ def _no_match(case: _Case) -> str | None:
 def _stopped(case: _Case) -> str | None:
     failure = case.failure
     if failure.reason == "debugger":
-        return "Take out the call of breakpoint() or set_trace(), and print what you want to see to stderr."
+        return "Take out the call of breakpoint() or set_trace(), or stop there with `streamkit run --debug`."
     if failure.reason == "timeout" and failure.command == "RegexMapper":
         return "The pattern backtracked without end: rewrite it without a repetition inside another, as in (a+)+."
     if failure.reason == "unread":

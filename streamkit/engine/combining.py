@@ -42,6 +42,7 @@ class Combining:
         # Keys that are whole lines change by nature.
         self._has_stable_keys = is_script(plan.job.combiner) and plan.map_types.value is not NULL
         is_worth_trying = maps > _MAPS_CHECKED and maps * plan.job.reducers > _MANY_STARTS and plan.combiner_runs == 1
+        is_worth_trying &= not launcher.starter.debugger  # The trial would stop at each breakpoint twice.
         # Whether one process may take all of a map's partitions. It is None until a map has shown that.
         self._may_share: bool | None = None if is_worth_trying and self._has_stable_keys else False
 

@@ -48,7 +48,7 @@ def examine(failure: Failure, step: LocalStep) -> None:
             if not failure.replay:
                 remove_tree(str(folder))
         is_unexplained = failure.role == "mapper" and failure.reason == "exit" and not failure.advice
-        if failure.replay and is_unexplained and step.job.conf.bisect:
+        if failure.replay and is_unexplained and step.job.conf.bisect and not step.resources.workers.is_debugging:
             failure.culprit = _find_culprit(failure, evidence, step, folder / "stdin")
 
 

@@ -16,6 +16,7 @@ from streamkit.errors import UsageError, did_you_mean
 from streamkit.hadoop.conf import PROPERTIES, Conf
 from streamkit.local.logs import Logs
 from streamkit.local.scheduler import Workers
+from streamkit.process.debugger import Debugger, find_terminal
 from streamkit.process.scratch import Scratch
 from streamkit.process.starter import Starter
 from streamkit.shuffle.budget import Budget
@@ -39,6 +40,7 @@ class Settings(NamedTuple):
     max_record: int
     logs: str | None = None  # the folder for stderr and replays; None is in the user's cache
     warm: str = "true"
+    terminal: str | None = None  # the device on which pdb opens, under --debug
 
     @classmethod
     def read(cls, conf: Conf) -> "Settings":
@@ -57,9 +59,10 @@ class Settings(NamedTuple):
         if workers < 1:
             raise UsageError(f"The number of workers must be at least 1, not {workers}.")
         slots = min(workers if Conf.workers in conf else workers * 3 // 2, _most_slots(memory))
-        return cls(
+        settings = cls(
             memory, min(workers, slots), slots, conf.scratch or None, max_record, conf.logs or None, conf.warm.lower()
         )
+        return settings._replace(workers=1, slots=1, warm="false", terminal=find_terminal()) if conf.debug else settings
 
 
 def refuse_report_over(conf: Conf, paths: Iterable[str]) -> None:
@@ -126,9 +129,10 @@ class Resources:
         self.settings = settings
         self.scratch = Scratch(settings.scratch)
         self.budget = Budget(settings.memory, settings.workers, settings.slots, self.scratch.path, steps_at_once)
-        self.starter = Starter(self.scratch, settings.warm)
+        debugger = Debugger(settings.terminal, self.scratch.path / "debugger") if settings.terminal else None
+        self.starter = Starter(self.scratch, settings.warm, debugger)
         self.logs = Logs(settings.logs)
-        self.workers = Workers(settings.workers, settings.slots)
+        self.workers = Workers(settings.workers, settings.slots, is_debugging=bool(debugger))
         self._started_ms = time.time_ns() // 1_000_000
         self._job_numbers = itertools.count(1)
 

@@ -42,8 +42,9 @@ class Policy(NamedTuple):
 class Workers:
     """The slots in which attempts run, shared by all the steps of a run."""
 
-    def __init__(self, count: int, slots: int) -> None:
+    def __init__(self, count: int, slots: int, is_debugging: bool = False) -> None:
         self.count = count
+        self.is_debugging = is_debugging
         self.is_cancelled = False
         self.free: queue.PriorityQueue[int] = queue.PriorityQueue()
         self._slots = slots
@@ -73,6 +74,8 @@ class Scheduler(Generic[T]):
     survived: Callable[[Failure], None] = lambda failure: None  # is told of the failures that do not end the job
 
     def __post_init__(self) -> None:
+        if self.workers.is_debugging:
+            self.policy = self.policy._replace(attempts=1, timeout=0, speculate=False)
         self._changed = threading.Condition()
         self._waiting = deque(self.tasks)
         self._running: list[Attempt] = []

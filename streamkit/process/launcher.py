@@ -43,10 +43,11 @@ class Launcher:
     listener: Listener
     keep_stderr: Callable[[Attempt, bytes], None]
     evidence: dict[str, Evidence] = field(default_factory=dict)  # by failed attempt
+    is_quiet: bool = False
 
     def quiet(self) -> "Launcher":
-        """Return a launcher for extra runs, which report nothing and write no logs."""
-        return replace(self, listener=Listener(), keep_stderr=Attempt.keep_stderr)
+        """Return a launcher for extra runs, which report nothing, write no logs and open no debugger."""
+        return replace(self, listener=Listener(), keep_stderr=Attempt.keep_stderr, is_quiet=True)
 
     @contextmanager
     def launch(self, attempt: Attempt) -> Iterator[Launch]:
@@ -75,13 +76,24 @@ class Launcher:
         may_stop_early = program.role == "mapper" and self.conf.least_records_to_skip < 1
         stderr = StderrReader(self.conf, launch.attempt, self.listener, self.keep_stderr)
         limits = Limits(self.pipe_size, self.max_record, self.conf.exit_code_counts, may_stop_early)
-        script = Script(self.starter, launch, program, limits, stderr)
+        script = Script(self.starter, self._for_debugging(launch, program), program, limits, stderr)
         try:
             with closing(script.run(stdin(launch.attempt), block_size)) as blocks:
                 yield blocks
         except AttemptFailed:
             self.evidence[launch.attempt.id] = Evidence(program, launch, stdin)
             raise
+        finally:
+            if self.starter.debugger:
+                self.starter.debugger.raise_if_quit()
+
+    def _for_debugging(self, launch: Launch, program: Program) -> Launch:
+        """Under --debug, let the script open pdb. An extra run passes its breakpoints by."""
+        if not (debugger := self.starter.debugger):
+            return launch
+        task = launch.attempt.task
+        title = "" if self.is_quiet else f"the {program.role} of {task.kind} task {task.number}"
+        return launch._replace(environment=debugger.prepare(title, self.cache.originals, launch.environment))
 
     def _private_folder(self, attempt: Attempt) -> str:
         return f"{self.starter.scratch.path}/{attempt.id}"

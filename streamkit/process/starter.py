@@ -27,6 +27,7 @@ from streamkit import reaper
 from streamkit.errors import StreamkitError
 from streamkit.process.attempt import Attempt
 from streamkit.process.cache import Cache, Program
+from streamkit.process.debugger import Debugger
 from streamkit.process.fork_server import LARGEST_REQUEST
 from streamkit.process.pipes import bytes_waiting, close_end, open_pipe
 from streamkit.process.scratch import Scratch
@@ -194,8 +195,9 @@ class _Server:
 class Starter:
     """Starts the scripts of one run. `warm` is the setting streamkit.warm."""
 
-    def __init__(self, scratch: Scratch, warm: str) -> None:
+    def __init__(self, scratch: Scratch, warm: str, debugger: Debugger | None = None) -> None:
         self.scratch = scratch
+        self.debugger = debugger
         self._most_servers = min(_MOST_SERVERS, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // _FILES_PER_SERVER)
         self._is_warm = sys.platform == "linux" and warm != "false" and self._most_servers >= _HASH_SEEDS
         self._cold_starts = 0 if warm == "always" else _COLD_STARTS

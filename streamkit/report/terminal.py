@@ -73,7 +73,7 @@ def reporting(title: str, verbose: bool, conf: Conf, brief: bool = True) -> Iter
     page = conf.report
     if page and os.path.isfile(page) and os.path.getsize(page) and not page.lower().endswith((".html", ".htm")):
         raise UsageError(f"The report would replace {page}, which is not an HTML page. Name another file.")
-    if sys.stderr.isatty():
+    if sys.stderr.isatty() and not conf.debug:
         from streamkit.report.live import LiveReporter
 
         reporter: PlainReporter = LiveReporter(verbose)
