@@ -141,3 +141,10 @@ def test_a_trace_until_a_step_and_an_empty_result():
 def test_dir_lists_the_api_without_loading_it():
     source = "import streamkit.task, sys; print('run' in dir(streamkit), 'streamkit.api' in sys.modules)"
     assert python(source) == "True False\n"
+
+
+@pytest.mark.parametrize("mapper", ["script.py", "steps.py:clean"])
+def test_a_dict_ships_what_its_python_files_import(mapper):
+    write({"script.py": "import words\ninput()\nprint(words.WORD, 1, sep='\\t')", "words.py": "WORD = 'w'"})
+    write({"steps.py": "import words\ndef clean(line):\n    yield words.WORD, 1\n"})
+    assert api.run({"mapper": mapper}, text="a\n").pairs() == [("w", "1")]

@@ -36,6 +36,8 @@ def files_to_ship(folder: Path, steps: list[Step], top: Table, whole_folder: boo
     if whole_folder:
         files += [path.name for path in sorted(folder.glob("*.py")) if path.is_file()]
         files += [path.parent.name for path in sorted(folder.glob("*/__init__.py"))]
+    else:
+        files += [each for name in files if name.endswith(".py") for each in with_imports(folder, name)]
     for pattern in top.strings("files"):
         if os.path.isabs(pattern) or ".." in Path(pattern).parts or not Path(pattern).parts:
             raise top.error(f"`files` takes paths inside the job's folder, not {pattern}. A symbolic link will do.")
