@@ -82,6 +82,14 @@ class TerminalPdb(pdb.Pdb):
         self.interaction(None, trace)
 
 
+def _make_way_for_the_jobs_modules() -> None:
+    """Importing pdb has loaded modules such as `code` and `token`, and a job may have its own of those names."""
+    names = list(sys.modules)  # They are in the order of their loading.
+    for name in names[names.index(__name__) + 1 :]:
+        if os.path.isfile(f"{name}.py") or os.path.isfile(f"{name}/__init__.py"):
+            del sys.modules[name]
+
+
 def _import_the_users_sitecustomize() -> None:
     sys.path[:] = [entry for entry in sys.path if entry != FOLDER]
     this_module = sys.modules.pop(__name__)
@@ -110,6 +118,7 @@ def _install() -> None:
 
 
 if __name__ == "sitecustomize":
+    _make_way_for_the_jobs_modules()
     try:
         _import_the_users_sitecustomize()
     finally:

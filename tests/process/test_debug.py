@@ -127,6 +127,23 @@ def fail(lines):
     assert "aaa" in shown and "'a\\t1'" in shown and f"> {Path('job/steps.py').resolve()}(8)fail()" in shown
 
 
+def test_a_library_script_stops_and_imports_its_own_module():
+    script = """\
+from code import VALUE
+from streamkit.task import run_mapper
+
+def mapper(lines):
+    for line in lines:
+        breakpoint()
+        yield line, VALUE
+
+run_mapper(mapper)
+"""
+    write({"job/mapper.py": script, "job/code.py": "VALUE = 7", "in": "a\n"})
+    assert "aaa" in at_terminal("streamkit run job in -o out --debug", "print(line * 3)\n", "c\n")
+    assert parts() == [b"a\t7\n"]
+
+
 def test_it_needs_a_terminal_and_check_ignores_it():
     job("pass")
     assert "needs a terminal" in streamkit("run", "job", "in", "--debug", code=2).stderr
