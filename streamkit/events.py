@@ -14,11 +14,23 @@ Reason = Literal["exit", "start", "unread", "timeout", "debugger", "other"]
 
 
 class Culprit(NamedTuple):
-    """The record that makes a mapper fail."""
+    """The record that makes a script fail."""
+
+    path: str  # the input file, if it is known
+    line: int  # in that file, or 0 for a record that a map printed
+    text: str
+    map_number: int | None = None  # of a map that printed it
+    has_no_tab: bool = False  # as that map printed it
+
+
+class Origin(NamedTuple):
+    """The place in the user's own files at which a script failed."""
 
     path: str
     line: int
-    text: str
+    code: str
+    error: str
+    is_syntax_error: bool = False  # of that file itself, so that no attempt can succeed
 
 
 class HotKey(NamedTuple):
@@ -40,10 +52,18 @@ class Failure:
     source: str = ""  # the input file and byte range, or the partition
     stderr: str = ""  # the last 16 KiB or so
     log: str = ""  # where all of stderr is
+    account: str = ""  # a file that describes the failure in full
     step: str = ""
     advice: str = ""
     replay: str = ""  # a shell command
     culprit: Culprit | None = None
+    origin: Origin | None = None
+    seconds: float = 0  # for which the attempt ran
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the script fails whatever it reads, so that running it again is of no use."""
+        return bool(self.origin and self.origin.is_syntax_error)
 
 
 class JobFailed(StreamkitError):
@@ -51,7 +71,7 @@ class JobFailed(StreamkitError):
         super().__init__(f"The {failure.role} `{failure.command}` failed.")
         self.failure = failure
         self.attempts = attempts
-        self.stderr_was_shown = False
+        self.verbose = False  # whether its explanation has ids, byte ranges and the whole traceback
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of the runner's frames, which say nothing about the script's fault."""

@@ -58,7 +58,7 @@ class ClusterBackend(Backend):
             raise StreamkitError(f"Hadoop could not run step {name}:\n{log.complaint()}")
         failure.step = name
         shipped = [Shipped(str(self._job.folder / file), file) for file in self._job.files]
-        failure.advice = diagnose(failure, shipped, self._job.folder)
+        diagnose(failure, shipped, self._job.folder)
         raise JobFailed(failure, int(failure.attempt.split("_")[5]) + 1 if failure.attempt.count("_") == 5 else 1)
 
     def cancel(self) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from streamkit.diagnose.pitfalls import shell_advice
+from streamkit.diagnose.tracebacks import find_origin, without_copies
 from streamkit.events import Failure
 from streamkit.hadoop.aliases import NEW_NAMES
 from streamkit.hadoop.configuration import variable_name
@@ -35,15 +36,39 @@ class _Case:
         self.script = scripts.get(self.script_place)
         self.source = self.script.read_bytes()[: 1 << 20] if self.script else b""
 
+    def own_path(self, name: str) -> str:
+        """Return the user's file that a task knows by this name, or "" if there is none."""
+        if os.path.isabs(name):
+            return name if name in self.words[1:] or Path(name) == self.script else ""
+        top, _, rest = name.partition("/")
+        # A copy keeps only the last part of its name.
+        entries = [top] if top in self.shipped else [each for each in self.shipped if os.path.basename(each) == top]
+        if name not in self.shipped and len(entries) == 1:
+            top, name = entries[0], os.path.join(entries[0], rest).rstrip("/")
+        paths = [self.shipped.get(name), self.shipped[top] / rest if top in self.shipped else None]
+        paths.insert(0 if self.job_folder else len(paths), self.home / name)
+        return next((str(path) for path in paths if path and os.path.isfile(path)), "")
+
     def how_to_ship(self, name: str) -> str:
         if self.job_folder:
             return f'add files = ["{name}"] to job.toml'
         return f"add it to -files {name}, or use -jt local if the job will never see a cluster"
 
 
-def diagnose(failure: Failure, files: Sequence[Shipped], job_folder: Path | None) -> str:
+def diagnose(failure: Failure, files: Sequence[Shipped], job_folder: Path | None) -> None:
+    """Fill in the failure's advice and origin, and make its stderr name the user's own files."""
     case = _Case(failure, files, job_folder)
-    return next(filter(None, (rule(case) for rule in _RULES)), "")
+    failure.advice = next(filter(None, (rule(case) for rule in _RULES)), "")
+    failure.origin = find_origin(failure.stderr, case.own_path) if failure.reason == "exit" else None
+    failure.stderr = without_copies(failure.stderr, case.own_path)
+
+
+def advice_on_record(failure: Failure) -> str:
+    """Return the fix for a line without a tab, unless the error is of a kind that no line causes."""
+    is_slip = failure.origin and re.match(r"(Name|UnboundLocal|Reference)Error", failure.origin.error)
+    if is_slip or not failure.culprit or not failure.culprit.has_no_tab:
+        return ""
+    return "If a stray print in the mapper made this line, send it to stderr instead."
 
 
 def _is_text(path: Path) -> bool:

@@ -4,32 +4,27 @@ import os
 import re
 import shlex
 import shutil
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from streamkit import reaper
-from streamkit.columns.delimiters import NEWLINE
 from streamkit.columns.strings import Bytes
+from streamkit.diagnose.failures import advice_on_record
 from streamkit.errors import StreamkitError
-from streamkit.events import Culprit, Failure
-from streamkit.formats.text import lines_before
+from streamkit.events import Failure
+from streamkit.local.culprit import Search
 from streamkit.local.step import LocalStep
-from streamkit.process.attempt import AttemptFailed, Killed
 from streamkit.process.cache import Cache, Program
-from streamkit.process.launcher import Evidence
 from streamkit.process.starter import Launch
 from streamkit.reaper import remove_tree
-from streamkit.units import GIB, MIB
+from streamkit.report.failure import describe
+from streamkit.report.text import printable
+from streamkit.units import GIB
 
-BISECT_SECONDS = 10
 _SECRET = re.compile(
     r"(secret|password|(?<![a-z])token|(access|account)_?key)\w*=", re.IGNORECASE
 )  # in a variable's name
-_LARGEST_BISECTED = 256 * MIB
 LARGEST_INPUT = GIB  # that is kept for a replay
 
 
@@ -39,7 +34,9 @@ def examine(failure: Failure, step: LocalStep) -> None:
         return
     attempt = evidence.launch.attempt
     with suppress(OSError, StreamkitError, MemoryError):
-        folder = step.resources.logs.folder() / attempt.id
+        folder = step.resources.logs.folder() / f"{attempt.task.kind[0]}{attempt.task.number}"
+        if folder.exists():  # Steps that run side by side may both fail.
+            folder = folder.with_name(attempt.id)
         folder.mkdir()
         try:
             if save_input(evidence.stdin(attempt.again()), folder / "stdin"):
@@ -47,67 +44,16 @@ def examine(failure: Failure, step: LocalStep) -> None:
         finally:
             if not failure.replay:
                 remove_tree(str(folder))
-        is_unexplained = failure.role == "mapper" and failure.reason == "exit" and not failure.advice
-        if failure.replay and is_unexplained and step.job.conf.bisect and not step.resources.workers.is_debugging:
-            failure.culprit = _find_culprit(failure, evidence, step, folder / "stdin")
-
-
-def _find_culprit(failure: Failure, evidence: Evidence, step: LocalStep, stdin: Path) -> Culprit | None:
-    split, reading = evidence.launch.attempt.task.split, step.plan.reading
-    if not split or split.more or not step.job.conf.reads_lines or not 0 < stdin.stat().st_size <= _LARGEST_BISECTED:
-        return None
-    step.listener.note(
-        f"Running the mapper again on parts of its input, for at most {BISECT_SECONDS} s, to find the record "
-        "(-D streamkit.bisect=false turns this off)."
-    )
-    deadline, launcher, workers = time.monotonic() + BISECT_SECONDS, step.launcher.quiet(), step.resources.workers
-
-    def fails_alike(*pieces: Bytes) -> bool:
-        attempt = evidence.launch.attempt.again()
-        try:
-            with attempt.stopped_when(lambda: workers.is_cancelled or time.monotonic() > deadline, Killed()):
-                launcher.run_on(attempt, evidence.program, pieces, lambda block: None)
-        except AttemptFailed as failed:
-            failed.failure.stderr = attempt.stderr_tail.decode(errors="replace")
-            return _symptom(failed.failure) == _symptom(failure)
-        finally:
-            step.staging.discard(attempt.id)
-        return False
-
-    data = np.fromfile(stdin, np.uint8)
-    with suppress(Killed):
-        if not fails_alike() and (found := _bisect(data, fails_alike)):
-            start, end = found
-            line = lines_before(split, reading) + int(np.count_nonzero(data[:end] == NEWLINE))
-            text = data[start : min(end - 1, start + 500)].tobytes()
-            return Culprit(split.file.path, line, text.decode(errors="surrogateescape"))
-    return None
-
-
-def _bisect(data: Bytes, fails: Callable[..., bool]) -> tuple[int, int] | None:
-    """Return the start and end of the first line with which the script fails, and without which it does not."""
-    ends = np.concatenate([[0], np.flatnonzero(data == NEWLINE) + 1])
-    # Leaving out the lines already passed is quick, but some scripts fail only for what they saw before.
-    for remembers in (False, True):
-        low, high = 0, len(ends) - 1
-        while True:
-            middle = (low + high + 1) // 2
-            # The first line always stays, since it may be a header.
-            before = data[: ends[low if remembers else min(low, 1)]]
-            if fails(before, data[ends[low] : ends[middle]]):
-                if middle == low + 1:
-                    return int(ends[low]), int(ends[middle])
-                high = middle
-            elif middle == high:
-                break
-            else:
-                low = middle
-    return None
-
-
-def _symptom(failure: Failure) -> tuple[int, list[str]]:
-    """Return the exit code and the class of the exception. Its message is left out, since it may quote the record."""
-    return failure.exit_code, re.findall(r"^([\w.]+(?:Error|Exception|Iteration))\b", failure.stderr, re.MULTILINE)[-1:]
+        if failure.reason == "exit" and not failure.advice and not failure.is_certain and step.job.conf.bisect:
+            search = Search(failure, evidence, step)
+            if failure.role != "mapper":
+                failure.culprit = search.in_sorted_input()
+                failure.advice = advice_on_record(failure)
+            elif failure.replay:
+                failure.culprit = search.in_split(folder / "stdin")
+        folder.mkdir(exist_ok=True)
+        (folder / "log").write_text(printable(describe(failure, verbose=True)) + "\n", encoding="utf-8")
+        failure.account = str(folder / "log")
 
 
 def save_input(chunks: Iterable[Bytes], path: Path) -> bool:

@@ -228,7 +228,7 @@ class Scheduler(Generic[T]):
             self._failures[task.number] += 1
             if task.number in self._won or self._rivals(task):
                 return
-            if self._failures[task.number] < self.policy.attempts:
+            if self._failures[task.number] < self.policy.attempts and not failure.is_certain:
                 self._waiting.appendleft(task)
             else:
                 self.given_up.append(task)

@@ -1,15 +1,17 @@
 """Describing a failed attempt, or any error that ends a run."""
 
 import errno
+import os
+import re
 import signal
-import textwrap
+from contextlib import suppress
 
 from streamkit.diagnose.failures import advice_on_system_error
 from streamkit.events import Failure, JobFailed
-from streamkit.report.text import plural, printable
+from streamkit.report.text import printable
 from streamkit.storage import stand_in
 
-_STDERR_LINES = 25
+_STDERR_LINES, _BRIEF_LINES = 60, 6
 _LONGEST_LINE = 500
 _HAPPENED = {
     "start": "could not be started: {detail}",
@@ -20,22 +22,56 @@ _HAPPENED = {
 }
 
 
-def describe(failure: Failure, stderr_lines: int = _STDERR_LINES) -> str:
-    culprit = failure.culprit
-    facts = {
-        "step": failure.step,
-        "attempt": failure.attempt,
-        "input": failure.source,
-        "record": culprit and f"{culprit.path}, line {culprit.line}: {culprit.text}",
-        "stderr": failure.log,
-        "replay": failure.replay,
-    }
-    lines = [f"The {failure.role} `{failure.command}` {what_happened(failure)}."]
-    lines += [f"  {name:8}{fact}" for name, fact in facts.items() if fact]
-    if tail := failure.stderr.splitlines()[-stderr_lines:]:
-        shortened = (f"{line[:_LONGEST_LINE]}..." if len(line) > _LONGEST_LINE else line for line in tail)
-        lines.append(textwrap.indent("\n".join(shortened), "  | ", lambda _: True))
-    return "\n".join([*lines, f"Fix: {failure.advice}"] if failure.advice else lines)
+def describe(failure: Failure, verbose: bool = False, attempts: int = 1) -> str:
+    """Give the user's file and line, the error, the record and the fix, and then the ways to learn more."""
+    step = f" in step {failure.step}" if failure.step else ""
+    tries = f" ({attempts} attempts)" if attempts > 1 else ""
+    happened = f"The {failure.role} `{failure.command}` {what_happened(failure)}{step}{tries}."
+    stderr = [f"  | {line}" for line in _cut(failure.stderr)[-(_STDERR_LINES if verbose else _BRIEF_LINES) :]]
+    fix = [f"Fix: {failure.advice}"] if failure.advice else []
+    if origin := failure.origin:
+        lines = [f"{_short(origin.path)}, line {origin.line}", *(f"    {code}" for code in _cut(origin.code))]
+        lines += [*_cut(origin.error)[:_BRIEF_LINES], *_record(failure), *fix, happened, *(stderr if verbose else [])]
+    else:
+        lines = [happened, *stderr, *_record(failure), *fix]
+    if verbose:
+        return "\n".join(
+            lines + _facts(attempt=failure.attempt, input=failure.source, stderr=failure.log, replay=failure.replay)
+        )
+    source = "" if failure.culprit or failure.is_certain else re.sub(r", bytes \d+ to \d+$", "", failure.source)
+    replay = failure.replay.replace(f"sh {os.path.expanduser('~')}/", "sh ~/", 1)
+    return "\n".join(lines + _facts(input=_short(source), log=_short(failure.account or failure.log), replay=replay))
+
+
+def _record(failure: Failure) -> list[str]:
+    if not (culprit := failure.culprit):
+        return []
+    if culprit.line:
+        return _facts(record=f"{_short(culprit.path)}, line {culprit.line}: {culprit.text}")
+    lines = _facts(record=culprit.text.replace("\t", "\\t") or "(an empty line)")
+    if culprit.map_number is not None:
+        source = f", which read {_short(culprit.path)}" if culprit.path else ""
+        lines.append(f"{'':10}printed by map {culprit.map_number}{source}")
+    if culprit.has_no_tab:
+        lines.append(f"{'':10}with no tab, so it is all key; Hadoop adds a tab after it")
+    return lines
+
+
+def _facts(**facts: str) -> list[str]:
+    return [f"  {name:8}{fact}" for name, fact in facts.items() if fact]
+
+
+def _cut(text: str) -> list[str]:
+    return [f"{line[:_LONGEST_LINE]}..." if len(line) > _LONGEST_LINE else line for line in text.splitlines()]
+
+
+def _short(path: str) -> str:
+    """Return a path from the current folder, or else from the home folder, if it lies in either."""
+    with suppress(OSError):
+        for folder, name in ((os.getcwd(), ""), (os.path.expanduser("~"), "~/")):
+            if path.startswith(f"{folder}/"):
+                return name + path.removeprefix(f"{folder}/")
+    return path
 
 
 def what_happened(failure: Failure) -> str:
@@ -50,8 +86,7 @@ def what_happened(failure: Failure) -> str:
 
 def explain(error: BaseException) -> str:
     if isinstance(error, JobFailed):
-        described = describe(error.failure, 1) if error.stderr_was_shown else describe(error.failure)
-        message = f"The job failed after {plural(error.attempts, 'attempt')} at one task. {described}"
+        message = describe(error.failure, error.verbose, error.attempts)
     elif isinstance(error, MemoryError):
         message = "The runner ran out of memory. Lower its budget, as in -D streamkit.memory=128M."
     elif isinstance(error, RuntimeError) and "new thread" in str(error):

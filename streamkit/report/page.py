@@ -55,7 +55,7 @@ def write_page(
         *(_timeline(attempts) if attempts else []),
         *(part for step in steps for part in _step(step, len(steps) <= _MOST_OPEN_STEPS)),
         *(["<h2>Failed attempts</h2>"] if failures else []),
-        *(f"<pre>{as_html(describe(failure))}</pre>" for failure in failures[:_MOST_FAILURES]),
+        *(f"<pre>{as_html(describe(failure, verbose=True))}</pre>" for failure in failures[:_MOST_FAILURES]),
     ]
     head = (
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'

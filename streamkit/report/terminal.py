@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from streamkit.diagnose.tracebacks import without_copies
 from streamkit.errors import UsageError
 from streamkit.events import Failure, JobFailed, Phase, StepResult, StepShape, WarningKeeper
 from streamkit.hadoop.conf import Conf
@@ -17,6 +18,7 @@ from streamkit.units import MIB, format_size
 from streamkit.workflow.driver import Summary
 
 _WORTH_A_LINE = 10 * MIB  # A smaller phase is not announced, or a loop would print lines for every round.
+_SLOW_SECONDS = 2
 
 
 class PlainReporter(WarningKeeper):
@@ -26,7 +28,8 @@ class PlainReporter(WarningKeeper):
         self._verbose = verbose
         self.shapes: Sequence[StepShape] = ()
         self.steps: list[StepResult] = []
-        self.first_failure: Failure | None = None
+        self._failure: Failure | None = None  # the first
+        self._is_failure_shown = False
 
     def note(self, text: str) -> None:
         with self._lock:
@@ -36,12 +39,19 @@ class PlainReporter(WarningKeeper):
         self.shapes = steps
 
     def step_started(self, result: StepResult) -> None:
+        self.show_failure()
         self.steps.append(result)
 
     def attempt_failed(self, failure: Failure) -> None:
-        if not self.first_failure:
-            self.first_failure = failure
-            self.note(f"An attempt failed, and the job goes on. {describe(failure)}")
+        """A quick failure is held back, since its retries will most likely end the job with the same words."""
+        self._failure = self._failure or failure
+        if failure.seconds > _SLOW_SECONDS:
+            self.show_failure()
+
+    def show_failure(self) -> None:
+        if self._failure and not self._is_failure_shown:
+            self._is_failure_shown = True
+            self.note(f"An attempt failed, but the job went on: {describe(self._failure, self._verbose)}")
 
     def phase_started(self, step: str, phase: Phase) -> None:
         if phase.total >= _WORTH_A_LINE or not self._brief:
@@ -51,13 +61,14 @@ class PlainReporter(WarningKeeper):
     def stderr(self, attempt: str, text: str) -> None:
         if self._verbose:
             task = attempt.split("_", 3)[3]
-            self.note("\n".join(f"[{task}] {line}" for line in text.splitlines()))
+            self.note("\n".join(f"[{task}] {line}" for line in without_copies(text).splitlines()))
 
     def status(self, attempt: str, text: str) -> None:
         self.stderr(attempt, f"status: {text}")
 
     def summarise(self, summary: Summary, as_json: bool) -> None:
         """Print the summary. As JSON it goes to stdout, unless the job's result went there."""
+        self.show_failure()
         if as_json:
             print(json.dumps(summary.as_json()), file=sys.stdout if summary.output else sys.stderr, flush=True)
         else:
@@ -83,11 +94,13 @@ def reporting(title: str, verbose: bool, conf: Conf, brief: bool = True) -> Iter
     error = None
     try:
         yield reporter
+        reporter.show_failure()
     except BaseException as raised:
+        if isinstance(raised, JobFailed):
+            raised.verbose = verbose
+        else:
+            reporter.show_failure()
         error = explain(raised) if isinstance(raised, Exception) else "The run was interrupted."
-        if isinstance(raised, JobFailed) and reporter.first_failure:
-            shown, last = (failure.stderr.splitlines()[-1:] for failure in (reporter.first_failure, raised.failure))
-            raised.stderr_was_shown = shown == last
         raise
     finally:
         reporter.close()

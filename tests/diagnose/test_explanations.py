@@ -113,16 +113,16 @@ def test_a_failed_mapper_shows_its_split_its_record_and_a_replay():
     lines = [f"{n}\r\n" for n in range(30_000)]
     lines[25_000] = "oops\x1b[31m\r\n"
     write({"in": "".join(lines), "m.py": PYTHON + "import sys\nprint(sum(map(int, sys.stdin)))"})
-    log = streaming(f"-files m.py -D fs.local.block.size=100000 {IO} -mapper m.py", code=1).stderr
+    log = streaming(f"-files m.py -D fs.local.block.size=100000 {IO} -mapper m.py -verbose", code=1).stderr
     for fact in (
         "exited with code 1",
         "_m_000001_3",
         f"/in, bytes 100000 to {os.path.getsize('in')}",
         "| Traceback",
-        "streamkit.bisect=false",
+        "streamkit.bisect",
     ):
         assert fact in log
-    assert "/in, line 25001: oops\\x1b[31m\n" in log
+    assert " in, line 25001: oops\\x1b[31m\n" in log
     assert "ValueError" in replay(log).stderr
     assert replay(log, "sh -c 'echo $map_input_start'").stdout == "100000\n"
     write({"m.py": PYTHON + "print('mended')"})

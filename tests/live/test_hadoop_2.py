@@ -24,5 +24,5 @@ def test_a_failure_shows_its_traceback(cluster):
     write({"my job/mapper.py": "print(int(input()) / 0)", "in": "1\n"})
     arguments = "my job", "in", "-o", "out", "--local-paths", "-D", "mapreduce.map.maxattempts=1"
     _, log = cluster.run("streamkit", "submit", *arguments, "--hadoop", HOME, code=1)
-    for fact in ("exited with code 1", "| ZeroDivisionError", "/in, bytes 0 to 2"):
+    for fact in ("exited with code 1", "\nZeroDivisionError", "/in\n"):
         assert fact in log

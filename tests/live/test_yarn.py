@@ -66,6 +66,14 @@ def test_a_loop_with_the_library_a_sibling_module_and_a_side_file(cluster):
     assert not hidden_leftovers(cluster)
 
 
+def test_a_job_of_one_file_with_a_sibling_module(cluster):
+    mapper = "def mapper(lines):\n    print('stray')\n    return ((word, 1) for word in lines)\n"
+    write({"word-count.py": f"from sums import reducer\ncombiner = reducer\n{mapper}", "in": "b\na\nb\n"})
+    write({"sums.py": "def reducer(groups):\n    return ((key, sum(map(int, ones))) for key, ones in groups)\n"})
+    cluster.run("streamkit", "submit", "word-count.py", "in", "-o", "out", "--local-paths")
+    assert parts() == [b"a\t1\nb\t2\n"]
+
+
 def test_a_failure_shows_its_traceback_and_split(cluster):
     """The client's own configuration is local mode here, so the options alone choose the cluster."""
     write({"job/job.toml": 'files = ["data/zero"]', "job/data/zero": "0", "in": "1\n"})
@@ -83,7 +91,7 @@ def test_a_failure_shows_its_traceback_and_split(cluster):
         *(f"-D{name}={properties[name]}" for name in (*needed, "mapreduce.jobhistory.address")),
         code=1,
     )
-    for fact in ("exited with code 1", "| Traceback", "| ZeroDivisionError", "/in, bytes 0 to 2", "yarn logs"):
+    for fact in ("exited with code 1", ".py, line ", "\nZeroDivisionError", "/in\n", "yarn logs"):
         assert fact in log
     assert sorted(os.listdir()) == ["in", "job"]
 
