@@ -234,7 +234,8 @@ def test_kmeans_agrees_with_a_numpy_loop():
     chance = random.Random(2)
     points = np.array([[chance.gauss(3 * (n % 4), 1), chance.gauss(n % 2, 1)] for n in range(400)])
     write({"in": "".join(f"{x!r} {y!r}\n" for x, y in points.tolist())})
-    seeds = shell(f"export K=4; {JOBS}/kmeans/seed_map.py < in | sort | {JOBS}/kmeans/seed_reduce.py")
+    task, steps = "K=4 python3 -m streamkit.task", JOBS / "kmeans" / "steps.py"
+    seeds = shell(f"{task} mapper {steps}:candidates < in | sort | {task} reducer {steps}:seeds")
     centroids = np.loadtxt(seeds.decode().splitlines())[:, 1:]
     for _ in range(200):
         nearest = ((points[:, None] - centroids) ** 2).sum(axis=2).argmin(axis=1)
