@@ -64,10 +64,10 @@ def test_the_prompt_leaves_the_records_alone(python):
 
 @pytest.mark.parametrize("python", {PYTHONS[0], *(each for each in PYTHONS if "/3.6" in each or "/3.13" in each)})
 def test_an_exception_opens_the_prompt_once(python):
-    job("raise ValueError('\\x1b[2J')")
+    job(f"print(file=open({os.path.abspath('runs')!r}, 'a')); raise ValueError('\\x1b[2J')")
     shown = at_terminal(f"streamkit run job in --debug --python {python}", "p word * 3\n", "c\n", code=1)
     assert "'bbb'" in shown and f'File "{Path("job/mapper.py").resolve()}", line 6' in shown
-    assert "\x1b" not in shown and "again on parts" not in shown
+    assert "\x1b" not in shown and Path("runs").read_text() == "\n"
 
 
 @pytest.mark.parametrize(("keys", "code"), [("q\n", 1), ("\x04", 1), ("\x03", -signal.SIGINT)])
