@@ -44,7 +44,8 @@ def examine(failure: Failure, step: LocalStep) -> None:
         finally:
             if not failure.replay:
                 remove_tree(str(folder))
-        if failure.reason == "exit" and not failure.advice and not failure.is_certain and step.job.conf.bisect:
+        may_bisect = step.job.conf.bisect and not step.resources.workers.is_debugging
+        if failure.reason == "exit" and not failure.advice and not failure.is_certain and may_bisect:
             search = Search(failure, evidence, step)
             if failure.role != "mapper":
                 failure.culprit = search.in_sorted_input()
