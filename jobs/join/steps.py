@@ -10,7 +10,7 @@ from streamkit.task import count, input_file
 
 
 def mapper(lines):
-    """Yield `key<TAB>table<TAB>other columns`. The right table is 0 and the left is 1, so right rows are sorted first."""
+    """Yield `key<TAB>table<TAB>other columns`. The right table is 0 and the left is 1, so right rows come first."""
     is_right = fnmatch(os.path.basename(input_file()), os.environ["RIGHT"])
     key_columns = [int(column) - 1 for column in os.environ["COLUMNS"].split(",")]
     for key, other_fields in read_rows(lines, key_columns):

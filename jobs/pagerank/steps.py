@@ -24,7 +24,7 @@ def start(groups):
 
 
 def share(lines):
-    """Send each target an equal share of a node's rank. The node is sent too, because the next round needs its links."""
+    """Send each target an equal share of a node's rank. The node is sent too, since the next round needs its links."""
     for line in lines:
         name, rank, *targets = line.split("\t")
         yield (name, "node", rank, *targets)

@@ -10,7 +10,7 @@ from streamkit.task import input_file, side_lines
 
 
 def terms(lines):
-    """Yield `word<TAB>document<TAB>count` for each word of this split. The word and the document together are the key."""
+    """Yield `word<TAB>document<TAB>count` for each word of this split. The word and the document are the key."""
     document = document_name()
     for word, count in Counter(words(lines)).items():
         yield (word, document), count
