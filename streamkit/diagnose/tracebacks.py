@@ -16,7 +16,7 @@ _COPY = re.compile(
     r"""(?:\./)?((?<=/)[^"\n]+(?=", line)|[^\s"'():]+)"""
 )
 _LIBRARY_FRAME = re.compile(
-    r'^  File "(<frozen [^"]*|[^"]*streamkit[-_/]task[^"]*)", line .*\n(    .*\n)*', re.MULTILINE
+    r'^  File "(<frozen [^"]*|[^"]*(streamkit/task|streamkit-call)\.py)", line .*\n(    .*\n)*', re.MULTILINE
 )
 _FRAME = re.compile(
     r'^  File "(.*)", line (\d+)(, in .*)?\n(?:    (.*)\n)?(?:    .*\n|  \[Previous .*\n)*', re.MULTILINE

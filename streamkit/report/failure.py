@@ -8,6 +8,8 @@ from contextlib import suppress
 
 from streamkit.diagnose.failures import advice_on_system_error
 from streamkit.events import Failure, JobFailed
+from streamkit.hadoop.flags import split_command
+from streamkit.job.functions import function_file
 from streamkit.report.text import printable
 from streamkit.storage import stand_in
 
@@ -26,7 +28,9 @@ def describe(failure: Failure, verbose: bool = False, attempts: int = 1) -> str:
     """Give the user's file and line, the error, the record and the fix, and then the ways to learn more."""
     step = f" in step {failure.step}" if failure.step else ""
     tries = f" ({attempts} attempts)" if attempts > 1 else ""
-    happened = f"The {failure.role} `{failure.command}` {what_happened(failure)}{step}{tries}."
+    words = split_command(failure.command)
+    command = words[-1] if function_file(words) else failure.command
+    happened = f"The {failure.role} `{command}` {what_happened(failure)}{step}{tries}."
     stderr = [f"  | {line}" for line in _cut(failure.stderr)[-(_STDERR_LINES if verbose else _BRIEF_LINES) :]]
     fix = [f"Fix: {failure.advice}"] if failure.advice else []
     if origin := failure.origin:

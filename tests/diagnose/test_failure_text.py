@@ -57,3 +57,12 @@ def test_only_a_syntax_error_of_the_script_itself_ends_the_job_at_once(source, i
 @pytest.mark.parametrize(("name", "source"), [("mapper.sh", "\nnonesuch\n"), ("mapper.pl", "\ndie 'no';\n")])
 def test_other_languages_name_their_line(name, source):
     assert f"streamkit: job/{name}, line 2\n" in failure_of({f"job/{name}": source})
+
+
+def test_a_function_is_named_as_it_was_written_and_the_library_is_hidden():
+    source = "def clean(lines):\n    for line in lines:\n        yield line, 1 / 0\n"
+    log = failure_of({"job/steps.py": source, "job/job.toml": 'mapper = "steps.py:clean"'}, "--verbose")
+    log = log.partition("streamkit: ")[2]
+    assert log.startswith("job/steps.py, line 3\n")
+    assert "The mapper `steps.py:clean`" in log
+    assert re.findall(r'File ".*/(.*)"', log) == ["steps.py"]

@@ -137,7 +137,7 @@ def test_a_portion_that_always_fails_is_named_and_replayed():
         "per_key = true",
     )
     log = streamkit("run", "job", "in", "-o", "out", "--workers", 4, code=1).stderr
-    assert "after 4 attempts" in log
+    assert "(4 attempts)" in log
     assert "input   partition 0" in log
     assert not Path("out").exists()
     replay = re.findall(r"replay +(.*)", log)[-1]
