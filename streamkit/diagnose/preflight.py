@@ -109,6 +109,11 @@ def _refuse_debugger(path: Path, nodes: list[ast.AST], imports: dict[str, str]) 
 
 
 def advice_on(job: Job, options: Options) -> Iterator[str]:
+    if job.file and (job.folder / "job.toml").exists():
+        yield (
+            "A job of one file does not read the job.toml beside it. To use both, name the functions there, as in "
+            f'mapper = "{job.file.name}:mapper", and run the folder.'
+        )
     variables = {name for step in job.steps for name in step.properties if "." not in name}
     for name in options.properties.keys() - variables:
         if "." not in name and (meant := closest(name, variables, likeness=0.8)):

@@ -71,6 +71,11 @@ def test_a_file_that_is_no_job_is_refused(source, message):
     assert message in streamkit("run", "wc.py", "in", code=2).stderr
 
 
+def test_a_job_toml_beside_the_file_is_not_ignored_in_silence():
+    write({"wc.py": MAPPER, "job.toml": "split = true"})
+    assert "does not read the job.toml" in " ".join(streamkit("run", "wc.py", "in").stderr.split())
+
+
 def test_a_file_may_not_hide_a_standard_module():
     write({"numbers.py": MAPPER})
     assert "Rename it numbers_job.py" in streamkit("run", "numbers.py", "in", code=2).stderr
