@@ -83,7 +83,7 @@ def readme_commands(path):
 
 def shell(command, **options):
     done = subprocess.run(["bash", "-eo", "pipefail", "-c", command], capture_output=True, timeout=300, **options)
-    assert done.returncode == 0, done.stderr.decode()
+    assert done.returncode == 0, (done.stdout[-2000:] + done.stderr).decode()
     return done.stdout
 
 

@@ -63,12 +63,26 @@ def test_the_tutorial_from_a_git_url(variables):
     shell(f"pip install 'git+{Path('clone').resolve().as_uri()}' pytest", env=variables)
     shutil.rmtree("clone")
     os.mkdir("empty")
-    printed = b""
-    for kind, block in re.findall(r"^```(sh|text)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S):
+    follow(ROOT / "docs/tutorial.md", cwd="empty", env=variables)
+
+
+def follow(page, **options):
+    """Run a page's `sh` blocks in order. A `text` block is what the block before it prints, but for times and paths."""
+
+    def steady(text):
+        return re.sub(r"\d+\.\d s\b|\S*/\S*/\S*|(?<=: )\S*/means", "...", text)
+
+    printed = ""
+    for kind, block in re.findall(r"^```(sh|text)\n(.*?)^```", page.read_text(), re.M | re.S):
         if kind == "sh":
-            printed = shell(block, cwd="empty", env=variables)
+            printed = shell(f"exec 2>&1\n{block}", **options).decode()
         else:
-            assert printed.decode() == block
+            assert steady(printed) == steady(block)
+
+
+@pytest.mark.parametrize("name", ["handouts", "debug"])
+def test_a_how_to_page(name):
+    follow(ROOT / f"docs/how-to/{name}.md")
 
 
 def test_the_readmes_finding_is_what_check_prints():

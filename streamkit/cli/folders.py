@@ -27,7 +27,7 @@ def _complete_job(context: click.Context, argument: click.Parameter, typed: str)
     from streamkit.job.folder import bundled_jobs
 
     bundled = [CompletionItem(name) for name in bundled_jobs() if typed and name.startswith(typed)]
-    return bundled or [CompletionItem(typed, type="dir")]
+    return bundled or [CompletionItem(typed, type="file")]
 
 
 # These options of `run` are properties, and have the same names in `Conf`.
@@ -75,7 +75,7 @@ def new(name: Path) -> None:
     click.echo(f"Wrote {folder}. Try it:\n  streamkit run {folder} {folder}/sample.txt\n  pytest {folder}")
 
 
-@click.command(short_help="Run a job folder on this machine.")
+@click.command(short_help="Run a job on this machine.")
 @job_argument
 @inputs_argument
 @click.option("-o", "--output", type=PATH, metavar="FOLDER", help="Where the parts go.  [default: stdout]")
@@ -103,8 +103,8 @@ def new(name: Path) -> None:
 def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[str, str], **given: Any) -> None:
     """Run a job on this machine.
 
-    JOB is a folder with a mapper.* or a job.toml, or the name of a bundled job. An INPUT is a file, a folder,
-    a glob, or - for stdin.
+    JOB is a folder with a mapper.* or a job.toml, a Python file that defines `mapper`, or the name of a bundled job.
+    An INPUT is a file, a folder, a glob, a URI such as s3://bucket/logs, or - for stdin.
 
     \b
     Examples:
@@ -206,7 +206,7 @@ def check(
     sys.exit(0 if report.sound else 1)
 
 
-@click.command(short_help="Run a job folder on a Hadoop cluster.")
+@click.command(short_help="Run a job on a Hadoop cluster.")
 @job_argument
 @inputs_argument
 @click.option("-o", "--output", type=PATH, required=True, metavar="FOLDER", help="Where the parts go.")

@@ -70,7 +70,7 @@ def _edge(source: int, target: int, label: str, kind: str, bends: int) -> Iterat
         yield f'<path class="{kind}" d="M40 {start + _HEIGHT}V{end}"/>'
         yield f'<text class="edge" x="50" y="{end - 18}">{label}</text>'
     else:
-        right, level = _WIDTH + 20 * (target - source) + 2, end + 12 * bends - 2
+        right, level = _WIDTH + 90 - 20 * (source % 4), end + 12 * bends - 2
         yield f'<path class="{kind}" d="M{_WIDTH + 2} {start + 26}H{right}V{level}H{_WIDTH + 2}"/>'
         yield f'<text class="edge" x="{right + 8}" y="{level}">{label}</text>'
 
