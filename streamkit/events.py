@@ -58,7 +58,6 @@ class Failure:
     replay: str = ""  # a shell command
     culprit: Culprit | None = None
     origin: Origin | None = None
-    seconds: float = 0  # for which the attempt ran
 
     @property
     def is_certain(self) -> bool:

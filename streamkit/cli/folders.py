@@ -96,7 +96,7 @@ def new(name: Path) -> None:
 @click.option("--expect", type=PATH, metavar="PATH", help="Compare the result with a file or an output folder.")
 @click.option("--debug", flag_value="true", help="Open pdb at a breakpoint() or an exception; one task at a time.")
 @click.option("--report", type=PATH, metavar="FILE", help="Write an HTML page about the run.")
-@click.option("--no-bisect", "bisect", flag_value="false", help="Do not rerun a failed mapper to find the record.")
+@click.option("--no-bisect", "bisect", flag_value="false", help="Do not rerun a failed script to find the record.")
 @dry_run_option
 @json_option
 @click.option("-v", "--verbose", is_flag=True, help="Show the scripts' stderr as they run.")

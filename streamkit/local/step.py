@@ -215,7 +215,6 @@ class LocalStep:
             failure.attempt, failure.source, failure.log = attempt.id, str(attempt.task), attempt.log
             failure.step = self.result.name if self.job_folder else ""
             failure.stderr = attempt.stderr_tail.decode(errors="replace")
-            failure.seconds = time.monotonic() - attempt.started
             diagnose(failure, self.job.files, self.job_folder)
 
     def _mention_idle_cores(self) -> None:

@@ -36,6 +36,7 @@ class LiveReporter(PlainReporter):
         self._live.start()
 
     def phase_finished(self, step: str, phase: Phase) -> None:
+        super().phase_finished(step, phase)
         del self._phases[step]
 
     def output_follows(self) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -30,6 +31,8 @@ class PlainReporter(WarningKeeper):
         self.steps: list[StepResult] = []
         self._failure: Failure | None = None  # the first
         self._is_failure_shown = False
+        self._delay = threading.Timer(_SLOW_SECONDS, self.show_failure)
+        self._delay.daemon = True
 
     def note(self, text: str) -> None:
         with self._lock:
@@ -43,15 +46,20 @@ class PlainReporter(WarningKeeper):
         self.steps.append(result)
 
     def attempt_failed(self, failure: Failure) -> None:
-        """A quick failure is held back, since its retries will most likely end the job with the same words."""
-        self._failure = self._failure or failure
-        if failure.seconds > _SLOW_SECONDS:
-            self.show_failure()
+        """Hold the failure back for a moment, since quick retries will most likely end the job with the same words."""
+        with self._lock:
+            if not self._failure:
+                self._failure = failure
+                self._delay.start()
+
+    def phase_finished(self, step: str, phase: Phase) -> None:
+        if self._failure:
+            self._delay.cancel()
 
     def show_failure(self) -> None:
         if self._failure and not self._is_failure_shown:
             self._is_failure_shown = True
-            self.note(f"An attempt failed, but the job went on: {describe(self._failure, self._verbose)}")
+            self.note(f"An attempt failed, and the job goes on: {describe(self._failure, self._verbose)}")
 
     def phase_started(self, step: str, phase: Phase) -> None:
         if phase.total >= _WORTH_A_LINE or not self._brief:
