@@ -144,7 +144,7 @@ class StepResult:
     name: str
     seconds: float = 0
     counters: Counters = field(default_factory=Counters)
-    attempts: list[AttemptRecord] = field(default_factory=list)  # known only on this machine
+    attempts: list[AttemptRecord] = field(default_factory=list, repr=False)  # known only on this machine
     phases: list[PhaseTrace] = field(default_factory=list)  # only if it was traced
     is_in_portions: bool = False  # whether each reduce task had a portion of a partition
 

@@ -113,6 +113,8 @@ class _Prints:
     is_in_line = False
 
     def write(self, text: str) -> int:
+        if text in ("(Pdb) ", "ipdb> "):  # The debugger would go on to read the records as its commands.
+            sys.exit("A breakpoint needs a terminal: take it out, or stop there with `streamkit run --debug`.")
         if text:
             _Prints.is_in_line = not text.endswith("\n")
         return sys.stderr.write(text)
@@ -146,7 +148,7 @@ def _call(function: "Any", role: str, name: str, stdout: "Any") -> None:
     advice = how_to_write(role, name)
     try:
         records = function(lines if role == "mapper" else _groups(lines, _key_ranges()))
-        if isinstance(records, (str, bytes, dict)) or not hasattr(records, "__iter__"):
+        if isinstance(records, (str, bytes, dict, tuple)) or not hasattr(records, "__iter__"):
             kind = "None" if records is None else f"a value of type {type(records).__name__}"
             sys.exit(f"The {role} `{name}` returned {kind}, and not records. {advice}")
         _run(records, stdout)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from streamkit.check.compare import difference
 from streamkit.diagnose.observations import refuse_loss
-from streamkit.errors import StreamkitError, UsageError
+from streamkit.errors import LaunchError, StreamkitError, UsageError
 from streamkit.events import Sample
 from streamkit.formats.as_text import text_of_parts
 from streamkit.formats.signatures import HEAD_SIZE, kind_of
@@ -29,7 +29,11 @@ class Expectation:
         self._path, self._result = path, bytearray()
         self._expected: list[bytes] = []
         size = 0
-        for file in files_named(path):
+        try:
+            files = files_named(path)
+        except LaunchError as error:
+            raise LaunchError(str(error).replace("The input", "The expected result", 1)) from None
+        for file in files:
             text = bytearray()
             for chunk in text_of_parts([file], refuse_loss):
                 text += chunk

@@ -90,7 +90,7 @@ def new(name: Path) -> None:
 @overwrite_option
 @resume_option
 @click.option("--trace", flag_value="true", help="Show the first records at each phase of each step.")
-@click.option("--trace-key", metavar="KEY", help="Show all that happened to one key.")
+@click.option("--trace-key", metavar="KEY", help="Show what happened to one key, and which maps printed it.")
 @click.option("--keep-phases", type=PATH, metavar="FOLDER", help="Write every phase's records as files.")
 @click.option("--until", metavar="STEP", help="End the job with this step's output.")
 @click.option("--expect", type=PATH, metavar="PATH", help="Compare the result with a file or an output folder.")
@@ -145,9 +145,10 @@ def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[
                 expectation.add([chunk])
 
         summary = run_job(loaded, inputs, print_result if output is None else output, options, reporter)
+        stdout.flush()
+        if expectation:
+            reporter.note(expectation.verify(summary.output))
     reporter.summarise(summary, given["as_json"])
-    if expectation:
-        reporter.note(expectation.verify(summary.output))
 
 
 class JobOrArguments(click.Command):

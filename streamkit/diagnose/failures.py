@@ -68,7 +68,7 @@ def advice_on_record(failure: Failure) -> str:
     is_slip = failure.origin and re.match(r"(Name|UnboundLocal|Reference)Error", failure.origin.error)
     if is_slip or not failure.culprit or not failure.culprit.has_no_tab:
         return ""
-    return "If a stray print in the mapper made this line, send it to stderr instead."
+    return "Put a tab after the mapper's key, or send a stray print to stderr instead."
 
 
 def _is_text(path: Path) -> bool:

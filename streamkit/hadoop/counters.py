@@ -54,6 +54,9 @@ class Counters:
         for key, amount in list(other._values.items()):
             self.add(key, amount)
 
+    def __repr__(self) -> str:
+        return repr(dict(self.items()))
+
     def __getitem__(self, key: Key) -> int:
         return self._values.get(key, 0)
 

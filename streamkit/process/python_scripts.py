@@ -65,7 +65,9 @@ def _described(argv: list[str], folder: str, variables: Mapping[str, str]) -> Py
         script = Path(folder, file)
         source = script.read_bytes()
     paths = [entry for entry in variables.get("PYTHONPATH", "/").split(":") if not os.path.isabs(entry)]
-    own = frozenset().union(*map(_modules_in, [script.parent, script.resolve().parent, *(Path(folder, entry) for entry in paths)]))
+    own = frozenset().union(
+        *map(_modules_in, [script.parent, script.resolve().parent, *(Path(folder, entry) for entry in paths)])
+    )
     # An interpreter refuses a file with a wrongly encoded comment, but `compile` accepts its bytes.
     module = ast.parse(decode_source(source), _PARSED)
     return PythonScript(tuple(interpreter), place, _leading_imports(module, own), own)

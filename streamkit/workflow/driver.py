@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ class StepSummary:
     seconds: float
     counters: Counters  # of the last round
     converged: bool | None  # None unless the step has `until`
-    runs: list[StepResult]  # empty if an earlier run had finished the step
+    runs: list[StepResult] = field(repr=False)  # empty if an earlier run had finished the step
 
     @property
     def shuffled_without_combiner(self) -> int | None:

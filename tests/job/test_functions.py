@@ -161,3 +161,11 @@ def test_resume_sees_an_edited_function():
     Path("job/steps.py").write_text(MAPPER + REDUCER)
     streamkit("run", "job", "in", "-o", "out", "--resume")
     assert parts() == [COUNTS]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"), [("return 'a', 1", "type tuple"), ("breakpoint()\n    yield from lines", "--debug")]
+)
+def test_a_mapper_that_would_lose_records_fails(body, message):
+    write({"m.py": f"def mapper(lines):\n    {body}\n"})
+    assert message in streamkit("run", "m.py", "-", stdin=b"c\nx\n", code=1).stderr
