@@ -87,4 +87,4 @@ def _of_key(phases: list[PhaseTrace], key: str) -> Iterator[str]:
             for sample in phase.of_key:
                 yield f"    {visible(sample)}" + (f"    from {sample.task}" if sample.task.startswith("map") else "")
             if len(phase.of_key) < phase.records_of_key:
-                yield f"    and {phase.records_of_key - len(phase.of_key):,} more, which are among the files of --keep-phases"
+                yield f"    and {phase.records_of_key - len(phase.of_key):,} more; --keep-phases has all"
