@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from streamkit.check.causes import fault_of
-from streamkit.check.findings import FAULTS, Finding, Report, Side, Tried
+from streamkit.check.faults import FAULTS
+from streamkit.check.findings import Finding, Report, Side, Tried
 from streamkit.check.sample import Line, save, shrink
 from streamkit.check.trial import Setup, TrialResult, Trials, Variation, in_portions, variations
 from streamkit.hadoop.classes import is_script
