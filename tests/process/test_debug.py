@@ -62,7 +62,9 @@ def test_the_prompt_leaves_the_records_alone(python):
     assert Path("result").read_bytes() == RECORDS
 
 
-@pytest.mark.parametrize("python", {PYTHONS[0], *(each for each in PYTHONS if "/3.6" in each or "/3.13" in each)})
+@pytest.mark.parametrize(
+    "python", sorted({PYTHONS[0], *(each for each in PYTHONS if "/3.6" in each or "/3.13" in each)})
+)
 def test_an_exception_opens_the_prompt_once(python):
     job(f"print(file=open({os.path.abspath('runs')!r}, 'a')); raise ValueError('\\x1b[2J')")
     shown = at_terminal(f"streamkit run job in --debug --python {python}", "p word * 3\n", "c\n", code=1)
