@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
 
 from streamkit.errors import StreamkitError
+from streamkit.hadoop.paths import canonical
 from streamkit.storage import globs, stand_in
 
 if TYPE_CHECKING:
@@ -225,8 +226,7 @@ class Remote:
         return stand_in.home()
 
     def identity(self, path: str) -> str:
-        scheme, _, rest = (self.prefix + path).partition(":")
-        return {"s3a": "s3", "s3n": "s3", "abfss": "abfs"}.get(scheme, scheme) + ":" + rest
+        return canonical(self.prefix + path)
 
     def is_link(self, path: str) -> bool:
         return False
@@ -276,11 +276,6 @@ class Remote:
         self.store.make_folder(self.prefix + path)
 
     def remove(self, path: str) -> None:
-        """Inner folders go first, because some servers keep a folder that held another when it was removed."""
-        if not self.is_hdfs and (status := self.status(path)) and status.is_folder:
-            for name, inner in self.children(path).items():
-                if inner and inner.is_folder:
-                    self.remove(f"{path}/{name}")
         self.store.remove(self.prefix + path)
 
     def move(self, source: str, target: str) -> None:

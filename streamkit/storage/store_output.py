@@ -101,11 +101,11 @@ class StoreDestination(Destination):
 
     def _complete(self, target: str, sizes: dict[str, int], is_marked: bool) -> None:
         """Write the marker, once the store shows every file at its size."""
-        for folder in {dirname(f"{target}/{name}") for name in sizes}:
-            listed = {info.uri: info.size for info in self._store.children(folder)}
-            for name, size in sizes.items():
-                if dirname(uri := f"{target}/{name}") == folder and listed.get(uri) != size:
-                    raise LaunchError(f"{uri} did not arrive whole.")
+        folders = {dirname(f"{target}/{name}") for name in sizes}
+        listed = {info.uri: info.size for folder in folders for info in self._store.children(folder)}
+        for name, size in sizes.items():
+            if listed.get(f"{target}/{name}") != size:
+                raise LaunchError(f"{target}/{name} did not arrive whole.")
         if is_marked:
             self._store.upload(os.devnull, f"{target}/{_SUCCESS}")
 

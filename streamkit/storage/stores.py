@@ -190,6 +190,10 @@ class Store:
         if split_uri(uri)[1] == "/":
             raise StoreError(f"{uri} is the top of its store, and will not be removed.")
         if info := self.info(uri):
+            # Inner folders go first, because some servers keep a folder that held another when it was removed.
+            for child in self.children(uri) if info.is_folder and "webhdfs:" not in self.root else ():
+                if child.is_folder and posixpath.basename(child.uri) not in ("", ".", ".."):
+                    self.remove(child.uri)
             delete = self._system.delete_dir if info.is_folder else self._system.delete_file
             _retried(uri, "removed", lambda: delete(self._path(uri)))
 
