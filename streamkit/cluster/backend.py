@@ -11,6 +11,7 @@ from pathlib import Path
 
 from streamkit.cluster.client import Client
 from streamkit.cluster.client_log import ClientLog, find_failure
+from streamkit.cluster.siblings import as_if_started_directly, code_of, copy_code, with_siblings
 from streamkit.cluster.yarn import ContainerLogs, configured, fetch_logs
 from streamkit.diagnose.failures import diagnose
 from streamkit.errors import StreamkitError
@@ -34,6 +35,7 @@ class ClusterBackend(Backend):
         self._client = client
         self._yarn = partial(configured, client, chosen)
         self._job = job
+        self._code = code_of(job)
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._is_cancelled = False
@@ -58,6 +60,8 @@ class ClusterBackend(Backend):
             raise StreamkitError(f"Hadoop could not run step {name}:\n{log.complaint()}")
         failure.step = name
         shipped = [Shipped(str(self._job.folder / file), file) for file in self._job.files]
+        shipped += [Shipped(path.removeprefix("file://"), link) for path, link in job.archives]
+        as_if_started_directly(failure)
         diagnose(failure, shipped, self._job.folder)
         raise JobFailed(failure, int(failure.attempt.split("_")[5]) + 1 if failure.attempt.count("_") == 5 else 1)
 
@@ -73,11 +77,12 @@ class ClusterBackend(Backend):
         # In local mode the tasks run in the client's folder, so it gets an empty one, as on YARN.
         with plain_folder() as folder, plain_folder() as holder:
             links = Links(holder)
-            arguments = links.apply(job).to_argv()
+            arguments = links.apply(with_siblings(job, self._code)).to_argv()
             for path, link in links.by_path.items():
                 os.symlink(path, link)
             for name in self._job.files:
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            copy_code(job, self._code, folder)
             with self._lock:
                 if self._is_cancelled:
                     return -signal.SIGKILL

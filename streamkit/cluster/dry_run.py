@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from streamkit.cluster.client import Client
+from streamkit.cluster.siblings import code_of, with_siblings
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.job.model import Job, Options
@@ -30,7 +31,7 @@ def pasted_commands(
         return shlex.join([client.hadoop if client else "hadoop", "fs", *chosen, *arguments])
 
     def streaming(step: StreamingJob) -> list[str]:
-        return [*program, *links.apply(step).to_argv()]
+        return [*program, *links.apply(with_siblings(step, code_of(job))).to_argv()]
 
     if patterns:
         commands = list(planned_commands(job, options, patterns, inputs, output.rstrip("/"), streaming))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from streamkit.diagnose.pitfalls import shell_advice
+from streamkit.diagnose.shipping import misplaced_file
 from streamkit.diagnose.tracebacks import find_origin, without_copies
 from streamkit.events import Failure
 from streamkit.hadoop.aliases import NEW_NAMES
@@ -188,6 +189,7 @@ def _stopped(case: _Case) -> str | None:
 
 
 _RULES: list[Callable[[_Case], str | None]] = [
+    lambda case: misplaced_file(case.failure, case.shipped, bool(case.job_folder)),
     _first_line,
     _no_program,
     lambda case: shell_advice(case.failure.command),

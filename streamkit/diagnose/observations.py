@@ -54,6 +54,28 @@ OBSERVATIONS = {
     "unshipped script": Advice(
         "The {role} {path} is not shipped, so a cluster will not find it: add -files {path}{rename}."
     ),
+    "unshipped path": Advice(
+        "The {role} uses {path}, which is not shipped, so it runs only on nodes that have that path too."
+    ),
+    "unshipped environment": Advice(
+        "The {role} uses the environment {home}, which is not shipped, so it runs only on nodes that have it too: "
+        "pack it as env.tgz with venv-pack or conda-pack, add -archives env.tgz#env, and call env/bin/{name}.",
+        "unshipped environment",
+    ),
+    "link in zip": Advice(
+        "{archive} holds the link {name}, which Hadoop unpacks from a zip as a small text file: pack it with tar, or "
+        "without zip's -y."
+    ),
+    "link leaves archive": Advice(
+        "In {archive}, {name} is a link to {target}, outside the archive, so it works only on nodes that have that "
+        "path too. If they do not, pack the file itself in place of the link."
+    ),
+    "vanishing file": Advice(
+        "A {phase} task wrote {name} in its own folder, which is removed when the task ends. To keep it with the "
+        "output, write it in the folder that $mapreduce_task_output_dir names, under a name that no other task uses. "
+        "That is a URI: take off its `file:`, or on HDFS use `hdfs dfs -put`. A scratch file belongs in $TMPDIR.",
+        "vanishing file",
+    ),
     "tolerated failures": Advice(
         "{failed} of {tasks} {phase} tasks failed and were tolerated, so the result lacks their records, such as those "
         "of {task}."

@@ -9,18 +9,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from streamkit.diagnose.failures import first_line_fault
+from streamkit.diagnose.observations import observer
+from streamkit.diagnose.shipping import ON_EVERY_NODE, environment_of, observe_links, top_folder_advice
 from streamkit.errors import UsageError, closest
 from streamkit.events import Listener
 from streamkit.hadoop.flags import split_command
 from streamkit.hadoop.keyspec import parse_key_options
 from streamkit.job.model import Job, Options, Step
-from streamkit.job.shipping import LIBRARY_ZIP, command_line, shipped_paths, uses_library
+from streamkit.job.shipping import LIBRARY_ZIP, command_line, library_zip, shipped_paths, uses_library
 from streamkit.job.steps import reducers_of
 from streamkit.storage.links import ODD
 from streamkit.units import format_size
 
 MOST_SHIPPED = 100_000_000
-_ON_EVERY_NODE = ("/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/")
 _DEBUGGER = re.compile(r"(builtins\.)?breakpoint|(i?pdb|__import__\('i?pdb'\))(\.Pdb\(\))?\.set_trace")
 
 
@@ -38,13 +39,16 @@ def inspect(job: Job, options: Options, allow_large: bool, listener: Listener) -
     for step in job.steps:
         for words in step.commands.values():
             _refuse_bad_first_line(job, split_command(command_line(words, job.folder, options.python))[0])
+    _inspect_paths(job, options, listener)
     imported: set[str] = set()
     for path in sizes:
         nodes = _python_nodes(path)
         imports = list(_imports(nodes))
         _refuse_debugger(path, nodes, dict(imports))
         imported |= {meaning.partition(".")[0] for _, meaning in imports}
-    names = [*job.files, LIBRARY_ZIP] if uses_library(job) else job.files
+    names = job.files
+    if uses_library(job):
+        names, total = [*names, LIBRARY_ZIP], total + len(library_zip())
     listener.note(f"Shipping {', '.join(names) or 'nothing'} ({format_size(total)}).")
     own = {Path(part).stem for path in sizes for part in path.relative_to(job.folder).parts}
     if foreign := sorted(imported - sys.stdlib_module_names - own - {"streamkit"}):
@@ -52,6 +56,39 @@ def inspect(job: Job, options: Options, allow_large: bool, listener: Listener) -
             f"The job imports {', '.join(foreign)}, from outside the standard library: "
             "the nodes' Python must have it, or an environment shipped with --archive and named with --python."
         )
+
+
+def _inspect_paths(job: Job, options: Options, listener: Listener) -> None:
+    """Look for what the commands name by a path, and nodes will not have."""
+    archives = {name: Path(path.removeprefix("file://")) for path, name in options.archives}
+    for archive in archives.values():
+        observe_links(str(archive), observer(listener, refuses_loss=False))
+    for step in job.steps:
+        provided = [*job.files, *archives, *step.side]
+        ships_more = any(name.endswith(("files", "archives")) for name in step.properties | options.properties)
+        for role, words in step.commands.items():
+            program, *arguments = split_command(command_line(words, job.folder, options.python))
+            if advice := top_folder_advice([program], archives):
+                raise UsageError(advice)
+            path = Path(os.path.normpath(program))
+            is_shipped = ships_more or any(str(each) in provided for each in (path, *path.parents))
+            if "/" in program and not path.is_absolute() and not is_shipped:
+                raise UsageError(f"The {role} is run by {program}, which is not shipped. {_how_to_ship(program)}")
+            for word in (program, *arguments):
+                if os.path.isabs(word) and os.path.isfile(word) and not word.startswith(ON_EVERY_NODE):
+                    listener.warning(
+                        f"The {role} uses {word}, which is not shipped, so it runs only on nodes that have that path "
+                        f"too. {_how_to_ship(word)}"
+                    )
+
+
+def _how_to_ship(path: str) -> str:
+    if os.path.basename(path).startswith(("python", "pypy")):
+        return (
+            "To ship an environment, pack it with venv-pack or conda-pack, and give `submit` --archive env.tgz#env "
+            "--python env/bin/python."
+        )
+    return "To ship it, put it or a symbolic link to it in the job's folder, and name it from there."
 
 
 def _refuse_mangled(job: Job, options: Options) -> None:
@@ -71,7 +108,7 @@ def _refuse_bad_first_line(job: Job, program: str) -> None:
     fault = first_line_fault(source, program)
     if not fault and (match := re.match(rb"#![ \t]*(\S*)[ \t]*(\S*)[ \t]*(\S*)", source)):
         interpreter, first, second = map(os.fsdecode, match.groups())
-        if not interpreter.startswith(_ON_EVERY_NODE):
+        if not interpreter.startswith(ON_EVERY_NODE):
             fault = f"The #! line of {program} names {interpreter}, which nodes lack. Use /usr/bin/env, or --python."
         elif interpreter.endswith("/env") and second and not first.startswith("-"):
             fault = f"Linux passes `{first} {second}` in the #! line of {program} as one word. Leave out {second}."
@@ -118,6 +155,13 @@ def advice_on(job: Job, options: Options) -> Iterator[str]:
     for name in options.properties.keys() - variables:
         if "." not in name and (meant := closest(name, variables, likeness=0.8)):
             yield f"The job has no variable {name}. Did you mean {meant}?"
+    for program in dict.fromkeys(words[0] for step in job.steps for words in step.commands.values()):
+        is_lone_python = os.path.normpath(program) in job.files and os.path.basename(program).startswith("python")
+        if is_lone_python and (home := environment_of(job.folder / program)):
+            yield (
+                f"Only the file {program} is shipped, and not the packages of {home.name}. Start the command with "
+                f"python3, and give `run` --python {job.folder / program}. {_how_to_ship(program)}"
+            )
     for step in job.steps:
         if step.combiner and not step.reducer and not reducers_of(job, step, options):
             yield f"Step {step.name} is map-only, so its combiner never runs: give it a reducer, or `reducers`."

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from streamkit.errors import UsageError, closest, did_you_mean
 from streamkit.hadoop.counters import Key
-from streamkit.job.functions import function_command, roles_in, with_imports
+from streamkit.job.functions import function_command, refuse_unused_functions, roles_in, with_imports
 from streamkit.job.model import JOB_INPUT, Bound, Job, Step
 from streamkit.job.shipping import INTERPRETERS, files_to_ship
 from streamkit.job.step_keys import FORMAT_KEYS, Table, read_formats, read_ordering
@@ -50,6 +50,9 @@ def read_job(folder: Path, top: Table) -> Job:
         table.allow_only(_STEP_KEYS)
     for table in tables or [top]:
         steps.append(_read_step(table, top, folder, steps, is_alone=len(tables) <= 1))
+    names_no_mapper = not any("mapper" in table.values for table in tables or [top])
+    if names_no_mapper and all(step.commands == {"mapper": ["cat"]} for step in steps):
+        refuse_unused_functions(folder)
     return Job(folder, top.get("description", str) or "", steps, files_to_ship(folder, steps, top))
 
 

@@ -56,6 +56,18 @@ def roles_in(path: Path) -> list[str]:
     return [role for role in ROLES if role in names and not isinstance(names[role], ast.Constant)]
 
 
+def refuse_unused_functions(folder: Path) -> None:
+    """Refuse a folder whose job would only copy its input, although one of its files defines a mapper."""
+    for path in sorted(folder.glob("*.py")):
+        names = _top_names(path)
+        if isinstance(names.get("mapper"), ast.FunctionDef):
+            lines = " and ".join(f'{role} = "{path.name}:{role}"' for role in ROLES if role in names)
+            raise UsageError(
+                f"{path} defines `mapper`, but job.toml names no script, so the job would only copy its input. "
+                f'In job.toml, write {lines} (mapper = "" for none).'
+            )
+
+
 def with_imports(folder: Path, file: str) -> list[str]:
     """Return the file, and the modules and packages beside it that it imports, directly or through each other."""
     home, found = (folder / file).parent, [folder / file]

@@ -139,7 +139,7 @@ def library_for(job: Job, folder: Path | None) -> str | None:
     """Write the task library's zip if the job needs it: into `folder`, or else where printed commands will find it."""
     if not uses_library(job):
         return None
-    content = _zipped()
+    content = library_zip()
     path = (folder or cache_folder() / f"library-{zlib.crc32(content):08x}") / LIBRARY_ZIP
     if not path.exists():  # Hadoop fails a job whose files change while it starts.
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -149,7 +149,7 @@ def library_for(job: Job, folder: Path | None) -> str | None:
     return str(path)
 
 
-def _zipped() -> bytes:
+def library_zip() -> bytes:
     """Return a zip that holds streamkit.task alone, and can be put on PYTHONPATH."""
     import zipfile
 

@@ -215,7 +215,7 @@ class LocalStep:
             failure.attempt, failure.source, failure.log = attempt.id, str(attempt.task), attempt.log
             failure.step = self.result.name if self.job_folder else ""
             failure.stderr = attempt.stderr_tail.decode(errors="replace")
-            diagnose(failure, self.job.files, self.job_folder)
+            diagnose(failure, self.job.files + self.job.archives, self.job_folder)
 
     def _mention_idle_cores(self) -> None:
         maps, cores = len(self.splits), self.resources.workers.count

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from streamkit.diagnose.shipping import observe_links, observe_unshipped
 from streamkit.errors import UsageError
 from streamkit.events import Observe
 from streamkit.hadoop.flags import split_command
@@ -39,7 +40,10 @@ class Program(NamedTuple):
 
 
 class Cache:
-    """Read-only copies of a step's shipped files. Tasks use these, so they cannot change the user's own."""
+    """Read-only copies of a step's shipped files. Tasks use these, so they cannot change the user's own.
+
+    A command line's copies each have a folder of their own, as on YARN. A job folder's lie side by side.
+    """
 
     def __init__(self, job: StreamingJob, folder: Path, job_folder: Path | None, observe: Observe) -> None:
         self.folder = folder
@@ -53,6 +57,8 @@ class Cache:
         self._job_folder = job_folder
         for entry in job.archives:
             self._add(entry, is_archive=True)
+            if not job_folder:  # `submit` looks at a job folder's archives itself.
+                observe_links(entry.path, observe)
         for entry in job.files:
             self._add(entry, is_archive=False)
 
@@ -91,12 +97,25 @@ class Cache:
                 made.append(link)
         return made
 
+    def written_in(self, task_folder: str) -> str | None:
+        """Return a file that a task has left in its folder. Hidden files and caches do not count."""
+        for folder, folders, names in os.walk(task_folder):
+            skipped = ("__pycache__", "tmp") if folder == task_folder else ("__pycache__",)
+            folders[:] = sorted(name for name in folders if name not in skipped and not name.startswith("."))
+            for path in (os.path.join(folder, name) for name in sorted(names) if not name.startswith(".")):
+                name = path[len(task_folder) + 1 :]
+                if name not in self.links and os.path.isfile(path) and not os.path.islink(path):
+                    return name
+        return None
+
     def _is_shipped(self, path: str) -> bool:
         relative = Path(os.path.normpath(path))
         return any(str(name) in self.links for name in (relative, *relative.parents))
 
     def _provide(self, path: str, role: str, to_execute: bool) -> str:
         """Copy a script that lies here but was not shipped, and return the path by which to run it."""
+        if os.path.isabs(path) and not self.in_place and not self._job_folder:
+            observe_unshipped(path, role, self._observe)
         if os.path.isabs(path) or not os.path.isfile(path):
             return path
         if self.in_place:
@@ -116,17 +135,19 @@ class Cache:
 
     def _add(self, entry: Shipped, is_archive: bool) -> None:
         if entry.name not in self.links:
-            copy = self.links[entry.name] = self._copy(entry.path, is_archive)
+            place = self.folder / "0" / entry.name if self._job_folder else None
+            copy = self.links[entry.name] = self._copy(entry.path, is_archive, place)
             is_of_the_job = f"/{SNAPSHOT_FOLDER}/" in entry.path
             if self._job_folder and copy in self.originals and is_of_the_job:
                 self.originals[copy] = str(self._job_folder / entry.name)
 
-    def _copy(self, path: str, is_archive: bool = False) -> str:
+    def _copy(self, path: str, is_archive: bool = False, place: Path | None = None) -> str:
         self._copies += 1
-        copy = self.folder / str(self._copies) / os.path.basename(path)
-        copy.parent.mkdir(parents=True)
+        own_folder = self.folder / str(self._copies)
+        copy = place if place and not os.path.lexists(place) else own_folder / os.path.basename(path)
+        copy.parent.mkdir(parents=True, exist_ok=True)
         if is_remote(path):
-            path = _downloaded(path, copy.parent / ".streamkit-download")
+            path = _downloaded(path, own_folder / ".streamkit-download")
         if os.path.isdir(path):
             ours = shutil.ignore_patterns(".streamkit-*", "streamkit-scratch-*")  # It may hold this very copy.
             shutil.copytree(path, copy, copy_function=shutil.copyfile, ignore=ours, ignore_dangling_symlinks=True)
@@ -146,7 +167,7 @@ class Cache:
 def _downloaded(uri: str, folder: Path) -> str:
     from streamkit.storage.stores import store_of
 
-    folder.mkdir()
+    folder.mkdir(parents=True)
     store_of(uri).download(uri, target := str(folder / os.path.basename(uri)))
     return target
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from streamkit import reaper
 from streamkit.columns.lines import plain_lines, read_blocks, reader_of
 from streamkit.columns.strings import Bytes
+from streamkit.diagnose.observations import observer
 from streamkit.events import Listener
 from streamkit.hadoop.conf import Conf
 from streamkit.process.attempt import Attempt, AttemptFailed
@@ -60,6 +61,8 @@ class Launcher:
             )
             variables |= {"TMPDIR": f"{private}/tmp", reaper.MARKER: self.starter.scratch.marker(attempt.id) + ":"}
             yield Launch(attempt, folder, variables, self.cache)
+            if name := self.cache.written_in(private):
+                observer(self.listener, refuses_loss=False)("vanishing file", phase=task.kind, name=name)
         finally:
             reaper.remove_tree(private)
 

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import zipfile
 from functools import partial
 
 import pytest
@@ -12,6 +13,7 @@ from streamkit.cluster.client import Client
 from streamkit.cluster.temporary import NoNamespaces, temporary_cluster
 from streamkit.storage.hadoop_fs import HadoopFiles
 from tests.live.conftest import Cluster
+from tests.process.siblings import write_sibling_job
 from tests.support import FIXTURES, assert_same_records, parts, shell, streamkit, write
 
 pytestmark = pytest.mark.xdist_group("yarn")
@@ -64,6 +66,21 @@ def test_a_loop_with_the_library_a_sibling_module_and_a_side_file(cluster):
     streamkit("run", *arguments, "run")
     assert_same_records(b"".join(parts("submit")), b"".join(parts("run")))
     assert not hidden_leftovers(cluster)
+
+
+def test_siblings_lie_beside_the_scripts_and_only_tar_keeps_links(cluster):
+    expected = write_sibling_job()
+    link = zipfile.ZipInfo("link")
+    link.create_system, link.external_attr = 3, 0o120777 << 16
+    with zipfile.ZipFile("z.zip", "w") as zipped:
+        zipped.writestr(link, "/bin/sh")
+    shell("ln -s /bin/sh link; tar czf t.tgz link")
+    shell("""echo '[ -L t/link ] && [ ! -L z/link ] && [ "$(cat z/link)" = /bin/sh ]' >> job/all.sh""")
+    options = "--local-paths", "--archive", "t.tgz#t", "--archive", "z.zip#z"
+    _, log = cluster.run("streamkit", "submit", "job", "in", "-o", "out", *options)
+    assert parts() == [expected]
+    assert "link is a link to /bin/sh" in log
+    assert "as a small text file" in log
 
 
 def test_a_job_of_one_file_with_a_sibling_module(cluster):
