@@ -55,6 +55,7 @@ def check_folder(job: Job, inputs: Sequence[str], options: Options, liberties: C
     conf, report = job_wide_conf(job, options), Report(job.name, seed)
     job = replace(job, steps=[replace(step, total_order=False) for step in job.first_rounds().steps])
     with _checking(report, conf, liberties) as checker:
+        checker.form = "file" if job.file else "folder"
         scratch = checker.resources.scratch.path
         patterns, files = readable_inputs(inputs, conf, scratch)
         if conf.reads_lines:

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from streamkit.check.causes import fault_of
-from streamkit.check.faults import FAULTS
+from streamkit.check.faults import Form, explain
 from streamkit.check.findings import Finding, Report, Side, Tried
 from streamkit.check.sample import Line, save, shrink
 from streamkit.check.trial import Setup, TrialResult, Trials, Variation, in_portions, variations
@@ -38,6 +38,7 @@ class Checker:
     liberties: Collection[str]
     resources: Resources
     kept_logs: Logs  # whose folder outlives the run, and holds the inputs of findings
+    form: Form = "command"  # how the job is written, and so how fixes are spelled
 
     def check(
         self, name: str, job: StreamingJob, has_one_reducer: bool, folder: Path | None = None, step: Step | None = None
@@ -57,7 +58,7 @@ class Checker:
             by_file: dict[str, list[str]] = {}
             for line in (shrunk or [])[: 5 if fault == "fails" else None]:
                 by_file.setdefault(line.file.partition("/")[2], []).append(os.fsdecode(line.text))
-            cause, fix = (text.format(detail=detail) for text in FAULTS[fault])
+            cause, fix = explain(fault, detail, self.form)
             results = trials.run_all(shrunk, variation.one, variation.other)
             one, other = map(partial(_side, variation), variation.labels, results)
             command = ""
