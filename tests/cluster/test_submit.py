@@ -40,7 +40,7 @@ def test_it_lists_the_files_and_names_foreign_imports():
     done = streamkit("submit", "job", "in", "-o", "out", *NOWHERE, "--python", "python3.9", "--dry-run")
     assert "Shipping mapper.py, helper.py, streamkit-task.zip" in done.stderr
     assert "imports numpy, from outside" in done.stderr
-    assert b"-mapper 'python3.9 mapper.py'" in done.stdout
+    assert b"-mapper '/bin/sh streamkit-start.sh python3.9 mapper.py'" in done.stdout
 
 
 @pytest.mark.parametrize(
