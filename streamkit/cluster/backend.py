@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -62,7 +63,7 @@ class ClusterBackend(Backend):
         shipped = [Shipped(str(self._job.folder / file), file) for file in self._job.files]
         shipped += [Shipped(path.removeprefix("file://"), link) for path, link in job.archives]
         as_if_started_directly(failure)
-        diagnose(failure, shipped, self._job.folder)
+        diagnose(failure, replace(job, files=shipped), self._job.folder, on_cluster=True)
         raise JobFailed(failure, int(failure.attempt.split("_")[5]) + 1 if failure.attempt.count("_") == 5 else 1)
 
     def cancel(self) -> None:

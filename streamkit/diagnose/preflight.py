@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from streamkit.diagnose.failures import first_line_fault
+from streamkit.diagnose.cannot_start import first_line_fault
 from streamkit.diagnose.observations import observer
 from streamkit.diagnose.shipping import ON_EVERY_NODE, environment_of, observe_links, top_folder_advice
 from streamkit.errors import UsageError, closest

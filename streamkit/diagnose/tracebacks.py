@@ -25,13 +25,46 @@ _SYNTAX_ERROR = re.compile(r"(Sorry: )?(Syntax|Indentation|Tab)Error\b")
 _OTHER_LANGUAGES = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
-        r"^(?P<error>\w*Error\b.*)\n(?:    at .*\n)*?"
-        r"    at (?:.*\()?(?!node:)(?P<file>[^\s():]+):(?P<line>\d+):\d+",  # Node
-        r"^(?P<error>.+) at (?P<file>\S+) line (?P<line>\d+)[.,].*\n?\Z",  # Perl
+        # Node names the place of a syntax error, or of a thrown text, first.
+        r"^(?:file://)?(?P<file>/[^\n:]+):(?P<line>\d+)\n.*\n[ \t^]*\n\n?(?P<error>.+)",
+        r"^(?P<error>\w*Error\b.*)\n(?:Require stack:\n(?:- .*\n)*)?(?:    at .*\n)*?"
+        r"    at (?:.*\()?(?:file://)?(?!node:)(?P<file>[^\s():]+):(?P<line>\d+):\d+",  # Node
+        r"^(?P<error>.+?)(?: \(@INC .*\))? at (?P<file>\S+) line (?P<line>\d+)[.,].*\n?"
+        r"(?:(?:BEGIN failed|Compilation failed|Execution of ).*\n?)*\Z",  # Perl
         r"^(?P<file>[^\s:]+):(?P<line>\d+):in [`'].*?': (?P<error>.+)",  # Ruby
+        r"^\S+:\d+:in [`'].*?': (?P<error>.+)\n(?:.*\n)*?"
+        r"\tfrom (?!/usr/)(?P<file>[^\s:<]+):(?P<line>\d+):in ",  # Ruby, from inside a library
         r"^(?:[gmn]?awk: )?(?P<file>[^\s:]+):(?: line | )?(?P<line>\d+): (?P<error>.+)\n?\Z",  # awk and sh
     )
 ]
+# What interpreters print after an error, and says nothing about it.
+_TRAILER = re.compile(
+    r"\s*|Node\.js v.*|\(Use `node .*|\s+(at|from) \S.*|Require stack:|- /.*|\}"
+    r"|  (code|errno|syscall|path|url|requireStack): .*|Execution halted|Calls: .*|BEGIN failed--.*"
+)
+
+
+def up_to_error(stderr: str) -> list[str]:
+    """Return the lines of stderr, ending on the one that holds the error."""
+    lines = stderr.splitlines()
+    while len(lines) > 1 and _TRAILER.fullmatch(lines[-1]):
+        lines.pop()
+    return lines
+
+
+def last_error(stderr: str) -> str:
+    """Return the error that ended a script, without earlier ones that it got over."""
+    if frames := list(_FRAME.finditer(stderr)):
+        return stderr[frames[-1].end() :]
+    return "\n".join(up_to_error(stderr)[-4:])
+
+
+def place_of_copy(path: str) -> tuple[bool, str]:
+    """Return whether a path lies beside a shipped file's copy, and the path from there or from the task's folder."""
+    copy = _COPY.match(f'"{path}", line', 1)
+    if not copy:
+        return False, path
+    return not re.search(r"/(attempt|container)_\w+/", path), copy[1]
 
 
 def without_copies(stderr: str, own_path: OwnPath = lambda name: "") -> str:
@@ -43,8 +76,7 @@ def find_origin(stderr: str, own_path: OwnPath) -> Origin | None:
     """Return the innermost place in the user's files that stderr blames."""
 
     def own(path: str) -> str:
-        copy = _COPY.match(f'"{path}", line', 1)
-        return own_path(copy[1] if copy else os.path.normpath(path))
+        return own_path(os.path.normpath(place_of_copy(path)[1]))
 
     frames = list(_FRAME.finditer(stderr.rpartition("Traceback (most recent call last):\n")[2]))
     if frames:

@@ -48,6 +48,17 @@ class Search:
                 return Culprit(split.file.path, line, _shown(data[start:end].tobytes()))
         return None
 
+    def passes_without_offsets(self, stdin: Path) -> bool:
+        """Say whether a mapper succeeds on its input once the offset is cut from each line."""
+        if stdin.stat().st_size > _WINDOW:
+            return False
+        lines = np.frombuffer(re.sub(rb"(?m)^\d+\t", b"", stdin.read_bytes()), np.uint8)
+        self._deadline, attempt = time.monotonic() + _SECONDS, self._attempt.again()
+        with suppress(Killed, AttemptFailed), self._bounded(attempt):
+            self._launcher.run_on(attempt, self._evidence.program, [lines], lambda block: None)
+            return True
+        return False
+
     def in_sorted_input(self) -> Culprit | None:
         """Return the line that makes a combiner or a reducer fail, and if possible the map that printed it."""
         plan, culprit = self._step.plan, None
@@ -84,7 +95,7 @@ class Search:
                 self._launcher.run_on(attempt, self._evidence.program, pieces, lambda block: None)
         except AttemptFailed as failed:
             failed.failure.stderr = attempt.stderr_tail.decode(errors="replace")
-            diagnose(failed.failure, self._step.job.files, self._step.job_folder)
+            diagnose(failed.failure, self._step.job, self._step.job_folder)
             return _symptom(failed.failure) == _symptom(self._failure)
         return False
 

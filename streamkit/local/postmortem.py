@@ -10,7 +10,8 @@ from pathlib import Path
 
 from streamkit import reaper
 from streamkit.columns.strings import Bytes
-from streamkit.diagnose.failures import advice_on_record
+from streamkit.diagnose.case import Case
+from streamkit.diagnose.failures import advice_on_offsets, advice_on_record, reads_offsets
 from streamkit.errors import StreamkitError
 from streamkit.events import Failure
 from streamkit.local.culprit import Search
@@ -50,11 +51,17 @@ def examine(failure: Failure, step: LocalStep) -> None:
             if failure.role != "mapper":
                 failure.culprit = search.in_sorted_input()
                 failure.advice = advice_on_record(failure)
+            elif failure.replay and _is_due_to_offsets(failure, step, search, folder / "stdin"):
+                failure.advice = advice_on_offsets(Case(failure, step.job, step.job_folder, on_cluster=False))
             elif failure.replay:
                 failure.culprit = search.in_split(folder / "stdin")
         folder.mkdir(exist_ok=True)
         (folder / "log").write_text(printable(describe(failure, verbose=True)) + "\n", encoding="utf-8")
         failure.account = str(folder / "log")
+
+
+def _is_due_to_offsets(failure: Failure, step: LocalStep, search: Search, stdin: Path) -> bool:
+    return reads_offsets(failure, step.job.conf) and search.passes_without_offsets(stdin)
 
 
 def save_input(chunks: Iterable[Bytes], path: Path) -> bool:

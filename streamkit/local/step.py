@@ -10,8 +10,15 @@ from typing import NamedTuple, Self, TypeVar
 
 from streamkit.columns.strings import Ints
 from streamkit.diagnose.failures import diagnose
+from streamkit.diagnose.map_count import heeds_maps, inspect_map_count
 from streamkit.diagnose.observations import observer
-from streamkit.diagnose.pitfalls import inspect_contents, inspect_sizes, warn_of_job
+from streamkit.diagnose.pitfalls import (
+    advice_on_aggregate,
+    inspect_contents,
+    inspect_sizes,
+    mention_added_tab,
+    warn_of_job,
+)
 from streamkit.engine.plan import make_plan
 from streamkit.engine.tasks import MapTask, PartWriter
 from streamkit.events import Failure, JobFailed, Kind, Listener, Outcome, Phase, StepResult
@@ -21,6 +28,8 @@ from streamkit.hadoop import counters as names
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import is_remote
 from streamkit.hadoop.streaming import StreamingJob
+from streamkit.hadoop.wording import setting
+from streamkit.job.splitting import has_chosen_splits
 from streamkit.local.reduce_phase import ReducePhase
 from streamkit.local.resources import Resources, refuse_report_over
 from streamkit.local.scheduler import Policy, Scheduler
@@ -99,10 +108,12 @@ class LocalStep:
         refuse_report_over(conf, [file.path for file in files] + shipped)
         choose_splits = self.liberties.splits or (lambda files: in_map_order(self.plan.input.splits(files, conf)))
         self.splits = choose_splits(files)
-        warn_of_job(job, self.listener)
+        warn_of_job(job, self.listener, is_step=bool(self.job_folder))
         warn = observer(self.listener, refuses_loss=False)
         # A job folder's own input has been judged already, and a second look at a store would be slow.
         inspect_contents([file for file in files if not (self.job_folder and is_remote(file.path))], conf, warn)
+        if not self.liberties.splits and not (self.job_folder and has_chosen_splits(conf)):
+            inspect_map_count(self.splits, conf, warn)
         inspect_sizes(files, settings.workers, warn)
         with ExitStack() as cleanup:
             self.staging = cleanup.enter_context(closing(Staging(destination, scratch.remove_at_exit)))
@@ -160,7 +171,8 @@ class LocalStep:
         )
         self._mention_idle_cores()
         if reduce_phase:
-            reduce_phase.run([outputs[number] for number in sorted(outputs)])
+            with self._mentioning_tab(map_task.prints_bare_keys and not self.job_folder):
+                reduce_phase.run([outputs[number] for number in sorted(outputs)])
             counters.add(names.SHUFFLE_BYTES, counters[names.MATERIALIZED_BYTES])
         self.staging.publish(job.conf.marks_success)
         self.result.seconds = time.monotonic() - self._started
@@ -215,10 +227,23 @@ class LocalStep:
             failure.attempt, failure.source, failure.log = attempt.id, str(attempt.task), attempt.log
             failure.step = self.result.name if self.job_folder else ""
             failure.stderr = attempt.stderr_tail.decode(errors="replace")
-            diagnose(failure, self.job.files + self.job.archives, self.job_folder)
+            diagnose(failure, self.job, self.job_folder)
+            failure.advice = advice_on_aggregate(failure) or failure.advice
+
+    @contextmanager
+    def _mentioning_tab(self, is_added: bool) -> Iterator[None]:
+        """Name the tab that Hadoop adds, if the reducers in this block fail or print nothing."""
+        try:
+            yield
+        except JobFailed as error:
+            if is_added:
+                mention_added_tab(self.job, error.failure, self.plan.observe)
+            raise
+        if is_added and not self.result.counters.records_written:
+            mention_added_tab(self.job, None, self.plan.observe)
 
     def _mention_idle_cores(self) -> None:
         maps, cores = len(self.splits), self.resources.workers.count
-        is_slow = maps < cores and time.monotonic() - self._started > _IDLE_SECONDS
+        is_slow = maps < cores and heeds_maps(self.job.conf) and time.monotonic() - self._started > _IDLE_SECONDS
         if is_slow and Conf.maps not in self.job.conf and any(is_splittable(split.file.path) for split in self.splits):
-            self.plan.observe("idle cores", maps=maps, cores=cores)
+            self.plan.observe("idle cores", maps=maps, cores=cores, fix=setting(Conf.maps, cores))

@@ -7,14 +7,21 @@ import signal
 from contextlib import suppress
 
 from streamkit.diagnose.failures import advice_on_system_error
+from streamkit.diagnose.tracebacks import up_to_error
 from streamkit.events import Failure, JobFailed
 from streamkit.hadoop.flags import split_command
+from streamkit.hadoop.wording import offer
 from streamkit.job.functions import function_file
 from streamkit.report.text import printable
 from streamkit.storage import stand_in
 
 _STDERR_LINES, _BRIEF_LINES = 60, 6
 _LONGEST_LINE = 500
+# A part of a step's output: in the scratch folder, in a hidden folder beside the output, or kept for --resume.
+_OF_A_STEP = re.compile(
+    r".*/(?:streamkit-scratch-[^/]+/steps|\.streamkit-[^/]+|\.[^/]+\.(?:steps|work[^/]*))"
+    r"/([\w-]+)(?:\.\d+)?/part-(?:[mr]-)?(\d+)[^/,]*"
+)
 _HAPPENED = {
     "start": "could not be started: {detail}",
     "timeout": "timed out: it neither read, printed nor reported for {detail} s",
@@ -31,7 +38,8 @@ def describe(failure: Failure, verbose: bool = False, attempts: int = 1) -> str:
     words = split_command(failure.command)
     command = words[-1] if function_file(words) else failure.command
     happened = f"The {failure.role} `{command}` {what_happened(failure)}{step}{tries}."
-    stderr = [f"  | {line}" for line in _cut(failure.stderr)[-(_STDERR_LINES if verbose else _BRIEF_LINES) :]]
+    shown = failure.stderr.splitlines()[-_STDERR_LINES:] if verbose else up_to_error(failure.stderr)[-_BRIEF_LINES:]
+    stderr = [f"  | {line}" for line in _cut("\n".join(shown))]
     fix = [f"Fix: {failure.advice}"] if failure.advice else []
     if origin := failure.origin:
         lines = [f"{_short(origin.path)}, line {origin.line}", *(f"    {code}" for code in _cut(origin.code))]
@@ -39,22 +47,25 @@ def describe(failure: Failure, verbose: bool = False, attempts: int = 1) -> str:
     else:
         lines = [happened, *stderr, *_record(failure), *fix]
     if verbose:
+        source = _OF_A_STEP.sub(lambda match: _input_name(match[0], with_part=True), failure.source)
         return "\n".join(
-            lines + _facts(attempt=failure.attempt, input=failure.source, stderr=failure.log, replay=failure.replay)
+            lines + _facts(attempt=failure.attempt, input=source, stderr=failure.log, replay=failure.replay)
         )
     source = "" if failure.culprit or failure.is_certain else re.sub(r", bytes \d+ to \d+$", "", failure.source)
     replay = failure.replay.replace(f"sh {os.path.expanduser('~')}/", "sh ~/", 1)
-    return "\n".join(lines + _facts(input=_short(source), log=_short(failure.account or failure.log), replay=replay))
+    return "\n".join(
+        lines + _facts(input=_input_name(source), log=_short(failure.account or failure.log), replay=replay)
+    )
 
 
 def _record(failure: Failure) -> list[str]:
     if not (culprit := failure.culprit):
         return []
     if culprit.line:
-        return _facts(record=f"{_short(culprit.path)}, line {culprit.line}: {culprit.text}")
+        return _facts(record=f"{_input_name(culprit.path, with_part=True)}, line {culprit.line}: {culprit.text}")
     lines = _facts(record=culprit.text.replace("\t", "\\t") or "(an empty line)")
     if culprit.map_number is not None:
-        source = f", which read {_short(culprit.path)}" if culprit.path else ""
+        source = f", which read {_input_name(culprit.path)}" if culprit.path else ""
         lines.append(f"{'':10}printed by map {culprit.map_number}{source}")
     if culprit.has_no_tab:
         lines.append(f"{'':10}with no tab, so it is all key; Hadoop adds a tab after it")
@@ -67,6 +78,13 @@ def _facts(**facts: str) -> list[str]:
 
 def _cut(text: str) -> list[str]:
     return [f"{line[:_LONGEST_LINE]}..." if len(line) > _LONGEST_LINE else line for line in text.splitlines()]
+
+
+def _input_name(path: str, with_part: bool = False) -> str:
+    """Name an earlier step's output after the step, since its folder is gone when the message is read."""
+    if not (match := _OF_A_STEP.match(path)):
+        return _short(path)
+    return f"the output of step {match[1]}" + (f", part {int(match[2])}" if with_part else "")
 
 
 def _short(path: str) -> str:
@@ -92,7 +110,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, JobFailed):
         message = describe(error.failure, error.verbose, error.attempts)
     elif isinstance(error, MemoryError):
-        message = "The runner ran out of memory. Lower its budget, as in -D streamkit.memory=128M."
+        message = "The runner ran out of memory." + offer(" Lower its budget, as in {}.", "streamkit.memory", "128M")
     elif isinstance(error, RuntimeError) and "new thread" in str(error):
         message = "The system allows no more threads. Raise `ulimit -u` or `ulimit -v`, or use fewer workers."
     elif isinstance(error, OSError) and error.errno == errno.EBADF:
