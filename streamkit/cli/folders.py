@@ -13,13 +13,16 @@ from click.shell_completion import CompletionItem
 
 from streamkit.check.findings import LIBERTIES
 from streamkit.errors import LaunchError
+from streamkit.hadoop.pasted import retyped
+from streamkit.hadoop.paths import without_markers
+from streamkit.hadoop.wording import speak_for
 from streamkit.tuning import tune_this_process
 
 
 def _definitions(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     for value in values:
         if not value.partition("=")[0] or "=" not in value:
-            raise click.BadParameter(f"write NAME=VALUE, not {value!r}.")
+            raise click.BadParameter(f"write NAME=VALUE, not {value!r}, with no space around the `=`.")
     return dict(value.split("=", 1) for value in values)
 
 
@@ -155,11 +158,12 @@ class JobOrArguments(click.Command):
     """Recognises a Hadoop Streaming argument list by its -input, and keeps it from click's parser."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not {"-input", "--input"} & set(args):
+        if not {"-input", "--input"} & set(map(retyped, args)):
             return super().parse_args(ctx, args)
+        speak_for("streaming")
         own: list[str] = []
         hadoops: list[str] = []
-        words = iter(args)
+        words = iter(without_markers(args))
         for word in words:
             if word.partition("=")[0] in ("--json", "--seed", "--only"):
                 own += [word, next(words, "")] if word in ("--seed", "--only") else [word]
@@ -176,14 +180,21 @@ class JobOrArguments(click.Command):
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Chooses the sample and the shuffling."
 )
 @click.option("--only", multiple=True, type=click.Choice(list(LIBERTIES)), help="Try only this liberty.")
+@click.option("--python", metavar="COMMAND", help="The interpreter for a job's Python scripts, such as pypy3.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 def check(
-    job: str, inputs: tuple[str, ...], properties: dict[str, str], seed: int, only: tuple[str, ...], as_json: bool
+    job: str,
+    inputs: tuple[str, ...],
+    properties: dict[str, str],
+    seed: int,
+    only: tuple[str, ...],
+    python: str | None,
+    as_json: bool,
 ) -> None:
     """Find the bugs that only a cluster would show.
 
     Runs the job on a sample of the input under each liberty that Hadoop may take, and compares the results.
-    Exits with 0 if they agree, 1 for findings and 2 for a mistake in the command.
+    Exits with 0 if they agree, 1 for findings, 2 for a mistake in the command and 3 if a step had too little data.
 
     \b
     Examples:
@@ -197,14 +208,14 @@ def check(
 
     try:
         if job:
-            report = check_folder(load_job(job), inputs, Options(properties=properties), only, seed)
+            report = check_folder(load_job(job), inputs, Options(properties=properties, python=python), only, seed)
         else:
             report = check_command_line(inputs, only, seed)
     except LaunchError as error:
         error.exit_code = 2
         raise
     click.echo(json.dumps(report.as_json()) if as_json else str(report))
-    sys.exit(0 if report.sound else 1)
+    sys.exit(report.exit_code)
 
 
 @click.command(short_help="Run a job on a Hadoop cluster.")

@@ -14,6 +14,7 @@ import click
 from streamkit import __version__
 from streamkit.cli import env, folders, streams
 from streamkit.errors import StreamkitError, require_posix
+from streamkit.hadoop.wording import speak_for
 
 _ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
@@ -45,13 +46,15 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="streamkit %(version)s")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """Run Hadoop Streaming jobs without Hadoop, with Hadoop's results.
 
     \b
     Example:
       streamkit run wordcount books/ -o counts
     """
+    speak_for(context.invoked_subcommand or "")
 
 
 class Terminated(BaseException):

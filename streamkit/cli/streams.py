@@ -10,7 +10,8 @@ from click.shell_completion import CompletionItem
 
 from streamkit.cli.folders import PATH
 from streamkit.errors import StreamkitError, UsageError
-from streamkit.hadoop.flags import GENERIC, STREAMING, FlagValues, read_flags
+from streamkit.hadoop.flags import GENERIC, STREAMING, read_flags
+from streamkit.hadoop.paths import without_markers
 from streamkit.tuning import tune_this_process
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def cat(paths: tuple[str, ...]) -> None:
     from streamkit.storage.inputs import files_named
 
     with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
-        for path in paths:
+        for path in without_markers(paths):
             for file in files_named(path):
                 stdout.writelines(text_of(file, refuse_loss))
 
@@ -172,7 +173,7 @@ def _run_jar(site: list[str], path: str, *arguments: str) -> None:
         tune_this_process()
         from streamkit.cli.examples import run_example
 
-        run_example(list(arguments), site, lambda job: _run(job, read_flags([])))
+        run_example(list(arguments), site, lambda job: _run(job, []))
     else:
         raise StreamkitError(
             f"The jar {path} is not emulated, since streamkit runs no Java. It stands in for the streaming jar, "
@@ -188,19 +189,21 @@ def _run_streaming(site: list[str], arguments: list[str]) -> None:
     from streamkit.hadoop.streaming import StreamingJob
 
     try:
-        _run(StreamingJob.from_argv(site + arguments), read_flags(site + arguments))
+        _run(StreamingJob.from_argv(site + arguments), site + arguments)
     except UsageError as error:
         error.exit_code = 1  # Hadoop exits with 1 for a wrong command line.
         raise
 
 
-def _run(job: "StreamingJob", flags: FlagValues) -> None:
+def _run(job: "StreamingJob", arguments: list[str]) -> None:
     from streamkit.diagnose.pitfalls import warn_of_flags
     from streamkit.local.backend import run_streaming
     from streamkit.report.summary import streaming_text
     from streamkit.report.terminal import reporting
 
-    with reporting(job.conf.name or "streaming", bool(flags["verbose"]), job.conf, brief=False) as reporter:
-        warn_of_flags(flags, reporter)
+    with reporting(
+        job.conf.name or "streaming", bool(read_flags(arguments)["verbose"]), job.conf, brief=False
+    ) as reporter:
+        warn_of_flags(arguments, reporter)
         result = run_streaming(job, reporter)
     click.echo(streaming_text(result, job.output), err=True)

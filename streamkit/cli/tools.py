@@ -10,6 +10,7 @@ from typing import NoReturn
 from streamkit import __version__
 from streamkit.errors import StreamkitError
 from streamkit.hadoop.commands import DAEMON_SCRIPTS, HADOOP_VERSION
+from streamkit.hadoop.wording import speak_for
 from streamkit.storage import stand_in
 
 _VERBS = {
@@ -30,6 +31,7 @@ This is not Apache Hadoop. It runs streaming jobs on this machine, with no Java 
 def main() -> NoReturn:
     """Run the tool that the first argument names."""
     tool, *words = sys.argv[1:]
+    speak_for("cat")  # Like `cat`, `hdfs dfs` has no settings. A job names its own command later.
     try:
         sys.exit(_run(tool, words))
     except StreamkitError as error:

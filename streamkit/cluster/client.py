@@ -12,6 +12,7 @@ from typing import Any
 from streamkit.env.home import is_in_a_home
 from streamkit.env.variables import outer_environment
 from streamkit.errors import StreamkitError
+from streamkit.hadoop.wording import option
 
 LOG_SETTINGS = Path(__file__).with_name("log4j.properties")
 
@@ -113,7 +114,7 @@ def _find_command(given: str | None, homes: list[str], path: str) -> str:
             if (found := shutil.which(place, path=folder or ".")) and not is_in_a_home(found):
                 return os.path.abspath(found)
     looked = ", ".join("PATH" if place == "hadoop" else place for place in places)
-    advice = "Set HADOOP_HOME, or give --hadoop PATH."
+    advice = f"Set HADOOP_HOME, or give {option('--hadoop', 'PATH')}."
     if any(is_in_a_home(shutil.which(place) or place) for place in places):
         raise NoHadoop(
             f"No real Hadoop was found: the `hadoop` of `streamkit env` is a stand-in, not a cluster. Looked in: "
@@ -130,4 +131,6 @@ def _find_jar(given: str | None, homes: list[str]) -> str:
         for jar in sorted(glob.glob(pattern)):
             if not jar.endswith(("-sources.jar", "-tests.jar")):
                 return os.path.abspath(jar)
-    raise NoHadoop(f"No streaming jar was found. Looked for: {', '.join(patterns)}. Give --streaming-jar PATH.")
+    raise NoHadoop(
+        f"No streaming jar was found. Looked for: {', '.join(patterns)}. Give {option('--streaming-jar', 'PATH')}."
+    )

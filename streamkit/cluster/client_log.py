@@ -8,6 +8,7 @@ from streamkit.cluster.yarn import ContainerLogs
 from streamkit.errors import StreamkitError
 from streamkit.events import Failure, Kind, Listener, Phase, Reason
 from streamkit.hadoop.counters import MAP_INPUT_RECORDS, Counters
+from streamkit.hadoop.wording import option
 
 _KEPT_LINES = 5000
 
@@ -94,7 +95,8 @@ class ClientLog:
         lines = (telling or [line for line in self.lines if not line.startswith("Picked up ")])[-5:]
         text = "\n".join(re.sub(r"^.*? (ERROR|INFO) \S+: ", "", line) for line in lines)
         if "class not found" in text:
-            text += "\nGive the jar that has this class with --libjars. Avro needs avro-mapred, which Hadoop lacks."
+            text += f"\nGive the jar that has this class with {option('--libjars', 'JARS')}."
+            text += " Avro needs avro-mapred, which Hadoop lacks."
         return text
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from streamkit.columns.delimiters import NEWLINE, SLAB
 from streamkit.columns.strings import Bytes, Spans
 from streamkit.errors import DataError
+from streamkit.hadoop.wording import offer
 from streamkit.units import format_size
 
 RETURN = 13
@@ -19,8 +20,8 @@ FindEnd = Callable[[Bytes], int]
 class RecordTooLong(DataError):
     def __init__(self, source: str, limit: int) -> None:
         super().__init__(
-            f"{source} has a record longer than {format_size(limit)}. End each record with a newline, "
-            "or raise the limit with -D streamkit.max.record=SIZE."
+            f"{source} has a record longer than {format_size(limit)}. End each record with a newline"
+            f"{offer(', or raise the limit with {}', 'streamkit.max.record', 'SIZE')}."
         )
 
 

@@ -80,7 +80,19 @@ OBSERVATIONS = {
         "{failed} of {tasks} {phase} tasks failed and were tolerated, so the result lacks their records, such as those "
         "of {task}."
     ),
-    "idle cores": Advice("Only {maps} of {cores} cores had a map to run: -D mapreduce.job.maps={cores} would use all."),
+    "idle cores": Advice("Only {maps} of {cores} cores had a map to run: {fix} would use all."),
+    "fewer maps": Advice("mapreduce.job.maps asks for {asked} maps, and the job has {maps}. {reasons}", "one core"),
+    "maps of whole files": Advice(
+        "mapreduce.job.maps asks for {asked} maps, but step {step} has `split = false` in job.toml, so no file is cut. "
+        "Take that out if the mapper can work on a piece of a file."
+    ),
+    "unread split size": Advice(
+        "{name} does not make the splits of this input smaller, in Hadoop Streaming. For more maps, use {fix}."
+    ),
+    "added tab": Advice(
+        "The reducer {outcome}, and the mapper's lines have no tab. Hadoop takes such a line for a key, and adds a tab "
+        "at its end, which a pipe does not. If the reducer expects the line as it was printed, add {fix}."
+    ),
     "lone reducer": Advice(
         "One reducer of step {step} ran alone for {seconds} s. If it treats each group alone, `per_key = true` in "
         "job.toml lets it use all cores (`streamkit check` verifies it). If not, `per_key = false` ends this advice.",

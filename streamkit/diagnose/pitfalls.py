@@ -6,44 +6,88 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from streamkit.diagnose.near_misses import meant_property
 from streamkit.diagnose.observations import COMBINER_KEYS, MISSING_FIELD, refuse_loss
 from streamkit.errors import DataError
-from streamkit.events import Listener, Observe
+from streamkit.events import Failure, Listener, Observe
 from streamkit.formats.codecs.table import BZIP2, codec_of, is_splittable
 from streamkit.formats.signatures import AVRO, HEAD_SIZE, SEQUENCE, TAIL_SIZE, avro_skips, kind_of
 from streamkit.formats.splits import Split, open_source
 from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
-from streamkit.hadoop.flags import FlagValues
+from streamkit.hadoop.flags import read_flags
 from streamkit.hadoop.keyspec import parse_key_options
+from streamkit.hadoop.pasted import paste_fault
 from streamkit.hadoop.paths import is_remote
 from streamkit.hadoop.streaming import StreamingJob
+from streamkit.hadoop.wording import setting
 from streamkit.storage.files import InputFile
 from streamkit.storage.inputs import input_patterns
 from streamkit.storage.listing import list_inputs
 from streamkit.units import MIB
 
 _KEY_FIELDS = "stream.num.map.output.key.fields"
+_IGNORE_KEY = "stream.map.input.ignoreKey"
 _HUGE = 32 * MIB
 _LOOKS_AT_ONCE = 16
 _MOST_DECOMPRESSED = 20  # A look inside a bzip2 file costs a whole block.
 
 
-def warn_of_flags(flags: FlagValues, listener: Listener) -> None:
+def warn_of_flags(arguments: Sequence[str], listener: Listener) -> None:
+    flags = read_flags(arguments)
+    # An input that pasting has spoilt is explained when it is not found.
+    if fault := paste_fault([word for word in arguments if word not in flags["input"]]):
+        listener.warning(fault)
+    for definition in flags["D"]:
+        if "=" not in definition:
+            listener.warning(f"Hadoop ignores -D {definition}, which has no value: write -D NAME=VALUE.")
     for flag in ("files", "archives"):
         if len(flags[flag]) > 1:
             listener.warning(f"Hadoop reads only the first -{flag}: write -{flag} {','.join(flags[flag])}.")
 
 
-def warn_of_job(job: StreamingJob, listener: Listener) -> None:
+def warn_of_job(job: StreamingJob, listener: Listener, is_step: bool = False) -> None:
+    """`is_step` says that the job comes from a folder, and not from a command line."""
     for value in job.variables:
         if not all("=" in word for word in value.split(" ")) and " " in value:
             name = value.partition("=")[0]
             listener.warning(f"Hadoop cuts the -cmdenv value of {name} at its first space: pass it as -D '{name}=...'.")
     for advice in filter(None, map(shell_advice, job.commands.values())):
         listener.warning(advice)
+    for name in job.properties:
+        if (meant := meant_property(name)) and (is_step or meant not in job.properties):
+            listener.warning(f"Hadoop has no property {name}, and ignores it. Did you mean {meant}?")
+    _warn_of_offsets(job, listener.warning)
     if job.reducers:
-        _warn_of_keys(job, listener.warning)
+        _warn_of_keys(job, listener.warning, is_step)
+
+
+def _warn_of_offsets(job: StreamingJob, warn: Callable[..., None]) -> None:
+    has_offsets = job.input_format in (classes.N_LINES_INPUT, classes.COMBINE_INPUT)
+    is_chosen = _IGNORE_KEY in job.conf or job.conf.stream("map", "input").is_key_only
+    if has_offsets and classes.is_script(job.mapper) and not is_chosen:
+        warn(
+            f"With {job.input_format.rpartition('.')[2]}, the mapper gets a byte offset and a tab before each line: "
+            f"add {setting(_IGNORE_KEY, 'true')} for the line alone, or set it to false to keep the offsets."
+        )
+
+
+def advice_on_aggregate(failure: Failure) -> str:
+    if (failure.reason, failure.command.lower()) == ("start", "aggregate") and failure.role != "reducer":
+        return "Hadoop knows `aggregate` only as the reducer, where it combines too: name it there, and nowhere else."
+    return ""
+
+
+def mention_added_tab(job: StreamingJob, failure: Failure | None, observe: Observe) -> None:
+    """Call this if no line of the mapper had a value, and the reducer has failed or has printed nothing."""
+    stdin, printed = job.conf.stream("reduce", "input"), job.conf.stream("map", "output")
+    is_plain = (stdin.separator, printed.separator, printed.key_fields) == (b"\t", b"\t", 1) and not stdin.is_key_only
+    has_other_cause = failure and (
+        failure.reason != "exit" or failure.is_certain or (failure.advice and failure.stderr)
+    )
+    if is_plain and classes.is_script(job.reducer) and not job.combiner and not has_other_cause:
+        outcome = "failed" if failure else "printed nothing"
+        observe("added tab", outcome=outcome, fix=setting("stream.reduce.input", "keyonlytext"))
 
 
 def shell_advice(command: str) -> str | None:
@@ -53,15 +97,16 @@ def shell_advice(command: str) -> str | None:
     return None
 
 
-def _warn_of_keys(job: StreamingJob, warn: Callable[..., None]) -> None:
+def _warn_of_keys(job: StreamingJob, warn: Callable[..., None], is_step: bool) -> None:
     conf = job.conf
     sorts = conf.comparator in classes.KEY_FIELD_COMPARATORS
     partitions = conf.partitioner == classes.KEY_FIELD_PARTITIONER
     if conf.sort_options and not sorts:
-        warn(f"{Conf.sort_options} does nothing without -D {Conf.comparator}={classes.KEY_FIELD_COMPARATOR}.")
+        warn(f"{Conf.sort_options} does nothing without {setting(Conf.comparator, classes.KEY_FIELD_COMPARATOR)}.")
     for name in (Conf.partition_options, Conf.partition_fields):
         if name in conf and not partitions:
-            warn(f"{name} does nothing without -partitioner {classes.KEY_FIELD_PARTITIONER}.")
+            needed = "`partition` in job.toml" if is_step else f"-partitioner {classes.KEY_FIELD_PARTITIONER}"
+            warn(f"{name} does nothing without {needed}.")
     if sorts:
         _warn_of_options(job, Conf.sort_options, conf.sort_options, warn)
     if partitions and job.reducers > 1:
@@ -69,7 +114,7 @@ def _warn_of_keys(job: StreamingJob, warn: Callable[..., None]) -> None:
     printed = conf.stream("map", "output")
     combiner_fields = "stream.num.reduce.output.key.fields"
     if job.combiner and printed.key_fields > 1 and not printed.is_key_only and combiner_fields not in conf:
-        fix = f"add -D {combiner_fields}={printed.key_fields}"
+        fix = f"add {setting(combiner_fields, printed.key_fields)}"
         warn(
             f"Hadoop cuts the combiner's output after one field, which loses the rest of the key: {fix}.", COMBINER_KEYS
         )
@@ -78,7 +123,11 @@ def _warn_of_keys(job: StreamingJob, warn: Callable[..., None]) -> None:
 def _warn_of_options(job: StreamingJob, name: str, options: str, warn: Callable[..., None]) -> None:
     specs, ignored = parse_key_options(options)
     for word in ignored:
-        fix = f"use -D {Conf.key_separator}" if word.startswith("-t") else "it has -k, -n and -r"
+        fix = (
+            f"use {setting(Conf.key_separator, word[2:] or 'TEXT')}"
+            if word.startswith("-t")
+            else "it has -k, -n and -r"
+        )
         warn(f"Hadoop ignores {word} in {name}: {'write -nr' if word == '-rn' else fix}.")
     printed = job.conf.stream("map", "output")
     if printed.is_key_only or not classes.is_script(job.mapper):
@@ -87,9 +136,12 @@ def _warn_of_options(job: StreamingJob, name: str, options: str, warn: Callable[
     names_fields = any(spec.last_field or spec.first_field > 1 for spec in specs)
     if printed.separator == job.conf.key_separator:
         if needed > printed.key_fields:
-            warn(f"{name} names field {needed}, which is beyond the key: add -D {_KEY_FIELDS}={needed}.", MISSING_FIELD)
+            warn(
+                f"{name} names field {needed}, which is beyond the key: add {setting(_KEY_FIELDS, needed)}.",
+                MISSING_FIELD,
+            )
     elif Conf.key_separator not in job.conf and printed.key_fields > 1 and names_fields:
-        fix = f"add -D '{Conf.key_separator}={os.fsdecode(printed.separator)}'"
+        fix = f"add {setting(Conf.key_separator, os.fsdecode(printed.separator))}"
         warn(f"{name} still cuts the key at tabs: {fix}.", MISSING_FIELD)
 
 

@@ -16,6 +16,7 @@ from streamkit.hadoop.classes import is_script
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.keyspec import KeySpec, parse_key_options
 from streamkit.hadoop.streaming import StreamingJob
+from streamkit.hadoop.wording import setting
 from streamkit.shuffle.collect import Sorting
 from streamkit.shuffle.order import KeyFieldOrder, Order
 from streamkit.shuffle.partition import Partitioner, assign, key_field_partitioner
@@ -45,8 +46,8 @@ class Plan(NamedTuple):
         if batch.types != declared:
             raise DataError(
                 f"The {role} gives {key} and {value}, where Hadoop expects {declared.key} and {declared.value}: add "
-                f"-D mapreduce.map.output.key.class={key.name} -D mapreduce.map.output.value.class={value.name}, "
-                "or use -mapper cat."
+                f"{setting('mapreduce.map.output.key.class', key.name)} "
+                f"{setting('mapreduce.map.output.value.class', value.name)}, or use `cat` as the mapper."
             )
 
 

@@ -75,6 +75,12 @@ class MapTask:
         self._mapper = MapStage(plan, launcher, budget)
         self._combiner = Combining(plan, launcher, budget, maps) if plan.job.combiner else None
         self._separator = plan.combine_separator if plan.job.combiner else plan.reduce_separator
+        self._has_bare_keys = self._has_values = False
+
+    @property
+    def prints_bare_keys(self) -> bool:
+        """Whether the mapper's lines have had no separator so far."""
+        return self._has_bare_keys and not self._has_values
 
     def run(self, attempt: Attempt) -> MapOutput:
         reducers, combiner = self._plan.job.reducers, self._combiner
@@ -99,6 +105,10 @@ class MapTask:
 
     def _measured(self, attempt: Attempt, batch: Batch) -> Batch:
         self._plan.require_map_types(batch, "mapper")
+        if not batch.ragged or self._has_values or batch.value_lengths.any():
+            self._has_values = True
+        else:
+            self._has_bare_keys = True
         if attempt.tap:
             attempt.tap(MAP_OUTPUT, batch.lines.data)
         size, framing = serialized_size(batch)

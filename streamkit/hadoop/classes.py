@@ -37,6 +37,13 @@ KEY_FIELD_COMPARATORS = (KEY_FIELD_COMPARATOR, HADOOP + "mapreduce.lib.partition
 IDENTITY_MAPPER = LIB + "IdentityMapper"
 IDENTITY_REDUCER = LIB + "IdentityReducer"
 
+_CODEC_NAMES = {"gz": "Gzip", "bz2": "BZip2", "bzip": "BZip2", "zlib": "Default", "zstd": "ZStandard"}
+_WITHOUT_A_CLASS = {
+    "a partitioner": "Leave it out, and have the mapper print what must meet in one reducer as the key, before a tab.",
+    "the input format": "Leave it out, and parse the lines in the mapper.",
+    "the output format": "Leave it out, and have the last script print the lines as you want them.",
+}
+
 
 def is_class_name(command: str) -> bool:
     """Say whether a -mapper, -combiner or -reducer looks like a Java class rather than a program."""
@@ -53,8 +60,13 @@ def look_up(table: Mapping[str, T], name: str, what: str) -> T:
     if name in table:
         return table[name]
     by_short_name = {known.rpartition(".")[2]: known for known in reversed(list(table))}
-    if meant := closest(name.rpartition(".")[2], by_short_name, likeness=0.92):
+    short = name.rpartition(".")[2]
+    as_codec = _CODEC_NAMES.get(short.lower(), short) + "Codec"
+    if meant := closest(short, by_short_name, likeness=0.92) or closest(as_codec, by_short_name, likeness=1):
         raise UsageError(f"Hadoop Streaming cannot use {name} as {what}. Did you mean {by_short_name[meant]}?")
+    written = name.removeprefix(STREAMING)
+    if what in _WITHOUT_A_CLASS and not re.fullmatch(r"([\w$]+\.)*[A-Z][\w$]+", written):
+        raise UsageError(f"Hadoop takes only a Java class as {what}, and {written} is none. {_WITHOUT_A_CLASS[what]}")
     raise Unsupported(f"The Java class {name}, as {what},")
 
 

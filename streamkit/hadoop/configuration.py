@@ -123,6 +123,11 @@ def variable_name(property_name: str) -> str:
 def refuse_control_characters(properties: Iterable[tuple[str, str]]) -> None:
     for name, value in properties:
         if control := re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", name + value):
+            if name == "stream.addenvironment":
+                raise UsageError(
+                    f"A -cmdenv value holds the control character {control[0]!r}, which Hadoop cannot write into "
+                    f"job.xml. Pass its number, {ord(control[0])}, and let the script make the character."
+                )
             raise UsageError(
                 f"The property {name} holds the control character {control[0]!r}, which Hadoop cannot write "
                 "into job.xml. Let the scripts translate it to a tab."

@@ -1,6 +1,7 @@
 """Cutting a `mapred streaming` argument list into flags and values, as its two parsers do."""
 
 import re
+import shlex
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
@@ -16,6 +17,8 @@ ONE_VALUE = (
 )
 NO_VALUE = ("lazyOutput", "verbose", "background", "debug", "help", "info")
 STREAMING = MANY_VALUES + ONE_VALUE + NO_VALUE
+_FLAGS = [f"-{name}" for name in GENERIC + STREAMING]
+_COMMANDS = ("mapper", "combiner", "reducer")
 
 GENERIC_FIRST = "Generic options such as {flag} must come before -input, -mapper and the other streaming options."
 
@@ -33,7 +36,7 @@ def read_flags(arguments: Sequence[str]) -> FlagValues:
         if word == "--" and not words:
             break
         if not (flag := _streaming(word)):
-            raise _unexpected(word)
+            raise UsageError(_unexpected(word, arguments[: len(arguments) - len(words) - 1], list(words)))
         flags[flag] += [""] if flag in NO_VALUE else _take_values(flag, words)
     return flags
 
@@ -85,15 +88,48 @@ def _unquoted(value: str) -> str:
     return value[1:-1] if re.fullmatch(r'"[^"]*"', value) else value
 
 
-def _unexpected(word: str) -> UsageError:
+def _unexpected(word: str, before: Sequence[str], after: Sequence[str]) -> str:
+    """Explain a word that is no flag and no flag's value."""
     if advice := misplaced_generic(word):
-        return UsageError(advice)
+        return advice
+    if word == "-" and after and f"-{after[0]}" in _FLAGS:
+        return f"Write -{after[0]} with no space after its hyphen."
+    flag, value = _last_flag(before)
     if not word.startswith("-"):
-        return UsageError(f"Unexpected argument {word!r}. Quote a command that has arguments: -mapper 'python3 m.py'.")
-    flag, equals, _ = word.partition("=")
-    if equals and _streaming(flag):
-        return UsageError(f"Write a space after {flag}, not `=`.")
-    return UsageError(f"Unknown option {word}." + did_you_mean(flag, [f"-{name}" for name in GENERIC + STREAMING]))
+        return f"Unexpected argument {word!r}. {_why_left_over(word, flag, value)}".rstrip()
+    name, equals, _ = word.partition("=")
+    if equals and _streaming(name):
+        return f"Write a space after {name}, not `=`."
+    if not (hint := did_you_mean(name, _FLAGS)) and flag in _COMMANDS:
+        hint = f" If it belongs to the {flag}, put that whole command in quotes."
+    return f"Unknown option {word}.{hint}"
+
+
+def _last_flag(words: Sequence[str]) -> tuple[str, str]:
+    """Return the flag and the value with which the words end, or two empty strings."""
+    if len(words) > 1 and words[-2].startswith("-") and words[-2].lstrip("-") in GENERIC + STREAMING:
+        return words[-2].lstrip("-"), words[-1]
+    generic = _generic(words[-1]) if words else None
+    return (generic[0], generic[1] or "") if generic else ("", "")
+
+
+def _why_left_over(word: str, flag: str, value: str) -> str:
+    if f"-{word}" in _FLAGS:
+        return f"Did you mean -{word}?"
+    if flag in ("files", "archives", "libjars"):
+        return f"-{flag} takes one list, with commas and no spaces: -{flag} {value.rstrip(',')},{word.lstrip(',')}"
+    if flag in ("D", "jobconf", "cmdenv"):
+        if "=" not in value or value.endswith("=") or word.startswith("="):
+            return f"Write -{flag} NAME=VALUE, with no space around the `=`."
+        if "=" in word:
+            return f"Each setting needs a -{flag} of its own: -{flag} {word}"
+    if flag == "inputreader" and value.endswith(","):
+        return "Write no space after a comma in -inputreader."
+    if flag in _COMMANDS:
+        return f"Quote a command that has arguments: -{flag} {shlex.quote(f'{value} {word}')}"
+    if flag and flag not in NO_VALUE:
+        return f"-{flag} takes one value. If that has a space in it, put it in quotes."
+    return ""
 
 
 def split_command(command: str) -> list[str]:

@@ -3,6 +3,8 @@
 import os
 import posixpath
 import re
+from collections.abc import Sequence
+from itertools import groupby
 
 from streamkit.errors import LaunchError, Unsupported, UsageError
 
@@ -35,7 +37,7 @@ def canonical(uri: str) -> str:
 def local_path(text: str) -> str:
     """Return a path or a `file:` URI as a path, and refuse other file systems."""
     if not text:
-        raise UsageError("A path is empty. Look for a stray comma or an unset variable.")
+        raise UsageError("A path is empty. Look for a stray comma, a space beside a comma, or an unset variable.")
     if text.startswith("hdfs:/"):
         raise UsageError(
             f"{text} is on HDFS. Reach a cluster's as webhdfs://NAMENODE:9870/PATH, run the job there with "
@@ -59,6 +61,20 @@ def escape_glob(path: str) -> str:
 
 def unescape_glob(pattern: str) -> str:
     return re.sub(r"\\(.)", r"\1", pattern.replace("{\\,}", ","))
+
+
+def is_marker(path: str) -> bool:
+    """Say whether a path is one of those that Hadoop leaves beside a job's parts."""
+    return bool(re.fullmatch(r"_SUCCESS|_logs|_temporary|\..+\.crc", posixpath.basename(path)))
+
+
+def without_markers(words: Sequence[str]) -> list[str]:
+    """Leave out the markers that a shell put among their folder's other files, as it does for `out/*`."""
+    kept: list[str] = []
+    for _, group in groupby(words, posixpath.dirname):
+        neighbours = list(group)
+        kept += [word for word in neighbours if not is_marker(word)] or neighbours
+    return kept
 
 
 def split_commas(text: str) -> list[str]:
@@ -91,6 +107,8 @@ def existing_path(source: str, path: str) -> str:
     absolute = os.path.abspath(local_path(path))
     if not os.path.exists(absolute):
         hint = " Hadoop expands no patterns there: list the files, with commas." if "*" in path else ""
+        if source == "-file" and "," in path:
+            hint = " Give -file its paths with spaces between them, and no commas."
         error = UsageError if source.startswith("-") else _MissingAtLaunch
         raise error(f"{source} names {path}, which does not exist.{hint}")
     return absolute

@@ -15,6 +15,7 @@ from streamkit.hadoop.aliases import NEW_NAMES
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.configuration import parse_int
 from streamkit.hadoop.flags import FlagValues, read_flags
+from streamkit.hadoop.pasted import paste_fault
 from streamkit.hadoop.paths import existing_path, local_path
 
 STREAMS = ("stream.map.input", "stream.map.output", "stream.reduce.input", "stream.reduce.output")
@@ -40,6 +41,8 @@ class Shipped(NamedTuple):
     @classmethod
     def parse(cls, flag: str, uris: str) -> list[Self]:
         """Read a list such as `a/b.txt,c#d`."""
+        if re.search(r", | ,", uris):
+            raise UsageError(f"Write {flag} with no space beside a comma: {re.sub(' *, *', ',', uris)}")
         entries = []
         for uri in uris.rstrip(",").split(","):
             if bad := re.search(r'[\s"<>\\^`{|}\[\]]|%(?![0-9a-fA-F]{2})', uri):
@@ -121,6 +124,15 @@ class StreamingJob:
     @classmethod
     def from_argv(cls, arguments: Sequence[str]) -> Self:
         """Read the arguments of `mapred streaming`, and the files that -conf and -file name."""
+        try:
+            return cls._parse(arguments)
+        except UsageError as error:
+            if fault := paste_fault(arguments):
+                raise UsageError(fault) from error
+            raise
+
+    @classmethod
+    def _parse(cls, arguments: Sequence[str]) -> Self:
         flags = read_flags(arguments)
         for required in ("input", "output"):
             if not flags[required]:

@@ -57,6 +57,11 @@ def with_splits(
     return cut
 
 
+def has_chosen_splits(conf: Conf) -> bool:
+    """Say whether a step's splits are those that `with_splits` sized, and not the user's."""
+    return Conf.block_size in conf and conf.smallest_split == conf.block_size
+
+
 def _needs_trial(job: StreamingJob, step: Step) -> bool:
     """Cuts that the user asked for need no trial, and neither does a mapper that is known to take each line alone."""
     if step.split or step.formats.input == "n_lines":

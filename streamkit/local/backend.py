@@ -12,6 +12,7 @@ from streamkit.formats.as_text import text_of_parts
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import is_remote
 from streamkit.hadoop.streaming import StreamingJob
+from streamkit.hadoop.wording import option
 from streamkit.job.model import Job, Options
 from streamkit.job.shipping import shipped_paths
 from streamkit.job.steps import job_wide_conf
@@ -47,12 +48,18 @@ class LocalBackend(Backend):
         self.resources.workers.is_cancelled = True
 
 
+def require_python(job: Job, options: Options) -> None:
+    if (python := options.python) and not shutil.which(python) and not (job.folder / python).is_file():
+        raise UsageError(
+            f"{option('--python', python)} is not a program. Name one alone, such as pypy3 or .venv/bin/python."
+        )
+
+
 def run_job(
     job: Job, inputs: Sequence[str], output: str | Callable[[bytes], object], options: Options, listener: Listener
 ) -> Summary:
     """Run a job folder. `output` is a folder to make, or else a function that takes the result's bytes."""
-    if (python := options.python) and not shutil.which(python) and not (job.folder / python).is_file():
-        raise UsageError(f"--python {python} is not a program. Name one alone, such as pypy3 or .venv/bin/python.")
+    require_python(job, options)
     conf = job_wide_conf(job, options)
     with Resources(Settings.read(conf), job.most_steps_at_once) as resources:
         scratch, backend = resources.scratch, LocalBackend(job, conf, resources)

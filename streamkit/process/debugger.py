@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from streamkit.errors import StreamkitError, UsageError
+from streamkit.hadoop.wording import setting
 
 
 def find_terminal() -> str:
@@ -16,8 +17,8 @@ def find_terminal() -> str:
             os.close(os.open(device := os.ttyname(stream), os.O_RDWR | os.O_NOCTTY))
             return device
     raise UsageError(
-        "--debug (streamkit.debug) needs a terminal for pdb's prompt, and stdin, stdout and stderr are not one "
-        "that it can open. Run the command in a terminal, or use --trace."
+        f"{setting('streamkit.debug', 'true')} needs a terminal for pdb's prompt, and stdin, stdout and stderr are not "
+        f"one that it can open. Run the command in a terminal, or use {setting('streamkit.trace', 'true')}."
     )
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from streamkit import reaper
 from streamkit.errors import StreamkitError
+from streamkit.hadoop.wording import offer
 from streamkit.process.pipes import close_end, no_fork, open_pipe
 
 _PREFIX = "streamkit-scratch-"
@@ -36,8 +37,8 @@ class Scratch:
             self.path.mkdir(0o700)
         except OSError as error:
             raise StreamkitError(
-                f"No scratch folder can be made in {self._parent}: {error.strerror}. "
-                "Choose another place with -D streamkit.scratch=FOLDER."
+                f"No scratch folder can be made in {self._parent}: {error.strerror}."
+                + offer(" Choose another place with {}.", "streamkit.scratch", "FOLDER")
             ) from None
         _clear_abandoned(self._parent)
         self._ledger = os.open(self.path / "new", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from streamkit.events import PhaseTrace, Sample, StepResult, StepShape
+from streamkit.hadoop.wording import setting
 from streamkit.report.text import plural, printable
 
 LEGEND = "A key is in [brackets], → is a tab, and · is a blank at an end."
@@ -87,4 +88,5 @@ def _of_key(phases: list[PhaseTrace], key: str) -> Iterator[str]:
             for sample in phase.of_key:
                 yield f"    {visible(sample)}" + (f"    from {sample.task}" if sample.task.startswith("map") else "")
             if len(phase.of_key) < phase.records_of_key:
-                yield f"    and {phase.records_of_key - len(phase.of_key):,} more; --keep-phases has all"
+                keep = setting("streamkit.keep.phases", "FOLDER")
+                yield f"    and {phase.records_of_key - len(phase.of_key):,} more; {keep} has all"

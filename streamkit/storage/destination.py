@@ -16,6 +16,7 @@ from typing import BinaryIO
 from streamkit.errors import LaunchError, StreamkitError, naming
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import SCHEME, is_remote
+from streamkit.hadoop.wording import setting
 from streamkit.reaper import remove_tree
 from streamkit.storage.files import Entry, Files, InputFile
 from streamkit.storage.local_files import LocalFiles
@@ -120,8 +121,8 @@ class Destination:
             return
         if not self._overwrite:
             raise LaunchError(
-                f"The output {self.path} already exists. Choose another, or replace it with --overwrite "
-                "(for `streaming`, -D streamkit.overwrite=true)."
+                f"The output {self.path} already exists. Choose another, or replace it with "
+                f"{setting(Conf.overwrite, 'true')}."
             )
         if (name := _foreign_name(entries)) is not None:
             fault = f"it holds {name}" if name else "it is a file"

@@ -12,6 +12,7 @@ from typing import NoReturn
 from streamkit.errors import LaunchError, StreamkitError, UsageError
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import SCHEME, escape_glob
+from streamkit.hadoop.wording import option
 from streamkit.storage.files import Entry, InputFile
 from streamkit.storage.hadoop_fs_output import (
     STAT_FORMAT,
@@ -62,7 +63,7 @@ class HadoopFiles:
         if tuple(patterns) not in self._listings:
             code, rows, log = self._call("-ls", *self._recursive, *patterns)
             if code:
-                advice = " Paths are the cluster's; --local-paths uploads them from this machine."
+                advice = f" Paths are the cluster's; {option('--local-paths')} uploads them from this machine."
                 raise LaunchError(f"The input cannot be listed: {_complaint(log)}.{advice if _ABSENT in log else ''}")
             inside = [] if self._recursive else [f"{pattern}/*" for pattern in patterns]
             files = listed_files(rows, self._stat(*patterns, *inside, options=self._recursive))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from streamkit.errors import UsageError
 from streamkit.hadoop.conf import Conf
-from streamkit.hadoop.paths import escape_glob, is_remote, local_path, split_commas, split_uri
+from streamkit.hadoop.paths import escape_glob, is_remote, local_path, split_commas, split_uri, without_markers
 from streamkit.storage import stand_in
 from streamkit.storage.files import InputFile
 from streamkit.storage.listing import list_inputs
@@ -42,7 +42,7 @@ def uri_of(path: str) -> str:
 def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
     """Return -input patterns for a user's names. One that exists is no pattern. Pipes are saved in `spool`."""
     patterns = []
-    for number, name in enumerate(map(located, inputs)):
+    for number, name in enumerate(map(located, without_markers(inputs))):
         if is_remote(name):
             patterns.append(escape_glob(",").join(split_commas(name)))
             continue

@@ -9,7 +9,9 @@ from typing import Protocol
 from streamkit.errors import LaunchError, StreamkitError
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.flags import misplaced_generic
-from streamkit.hadoop.paths import escape_glob, is_remote, split_uri, unescape_glob
+from streamkit.hadoop.pasted import paste_fault
+from streamkit.hadoop.paths import escape_glob, is_marker, is_remote, split_uri, unescape_glob
+from streamkit.hadoop.wording import offer
 from streamkit.storage import globs, stand_in
 from streamkit.storage.files import InputFile
 from streamkit.storage.local import local_file
@@ -67,6 +69,12 @@ def _matching_files(pattern: str, conf: Conf) -> Iterator[InputFile]:
         tree = _DiskTree(stand_in.holds(unescape_glob(pattern)))
         matches = globs.expand(pattern)
     visible = [path for path in matches if not is_hidden(path)]
+    if matches and not visible and all(map(is_marker, matches)):
+        folder = os.path.dirname(pattern) or "."
+        raise LaunchError(
+            f"Hadoop skips the input {pattern}, which is no part of a job's result. If the shell made it of a `*`, "
+            f"name the folder {folder} instead, or quote the pattern."
+        )
     if matches and not visible:
         raise LaunchError(f"Hadoop skips the input {pattern}, since its name starts with `_` or `.`. Rename it.")
     if not matches:
@@ -83,7 +91,8 @@ def _files_at(tree: InputTree, path: str, conf: Conf, depth: int) -> Iterator[In
             if not is_hidden(name):
                 yield from _files_at(tree, os.path.join(path, name), conf, depth + 1)
     elif not conf.ignores_subfolders:
-        raise LaunchError(f"{path} is a folder inside an input folder. To read it too, add -D {Conf.recursive}=true.")
+        fix = offer("To read it too, add {}.", Conf.recursive, "true") or "Name the files, or that folder itself."
+        raise LaunchError(f"{path} is a folder inside an input folder. {fix}")
 
 
 def _why_unmatched(pattern: str) -> str:
@@ -91,7 +100,8 @@ def _why_unmatched(pattern: str) -> str:
         return f"is a pattern to Hadoop, and matches nothing. For the file of that name, write {escape_glob(pattern)}"
     if re.search(r"(?<!\\)[*?]", pattern):
         return "matches no file."
-    return f"does not exist. {misplaced_generic(pattern) or ''}".rstrip()
+    written = pattern.removeprefix(f"{escape_glob(os.getcwd())}/")
+    return f"does not exist. {misplaced_generic(pattern) or paste_fault([written])}".rstrip()
 
 
 def _on_other_side(pattern: str) -> str:

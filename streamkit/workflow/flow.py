@@ -99,6 +99,8 @@ class Flow:
                 self._observe("failed trial", step=step.name)
             return is_safe
 
+        if step.split is False and files and len(files) < job.conf.maps:
+            self._observe("maps of whole files", asked=job.conf.maps, step=step.name)
         return with_splits(job, step, files, self.options.on_cluster, may_cut)
 
     def _refuse_changed(self, files: list[InputFile]) -> None:

@@ -19,6 +19,7 @@ from urllib.parse import quote
 
 from streamkit.errors import LaunchError, StreamkitError, UsageError
 from streamkit.hadoop.counters import Counters
+from streamkit.hadoop.wording import option
 from streamkit.job.shipping import SNAPSHOT_FOLDER, snapshot
 from streamkit.storage.files import InputFile
 from streamkit.storage.local import cache_folder
@@ -78,10 +79,12 @@ class KeptSteps:
         try:
             state = json.loads(self._state_read or '{"version": 2, "steps": {}}')
             if state["version"] > FORMAT_VERSION:
-                raise UsageError(f"{self._folder} was written by a newer streamkit. Upgrade, or run without --resume.")
+                raise UsageError(
+                    f"{self._folder} was written by a newer streamkit. Upgrade, or leave out {option('--resume')}."
+                )
             saved = {name: (entry, self._progress(name, entry)) for name, entry in state["steps"].items()}
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise UsageError(f"{self._state} is damaged. Run without --resume.") from None
+            raise UsageError(f"{self._state} is damaged. Run without {option('--resume')}.") from None
         if not saved:
             flow.listener.note(_NOTHING_KEPT)
         for step in flow.job.steps:
@@ -138,7 +141,9 @@ class KeptSteps:
             self._flow.listener.note(f"The finished steps could not be kept. {error}")
             return
         if names := ", ".join(name for name in finished if name in steps):
-            self._flow.listener.note(f"The work of {names} is kept in {self._folder}: --resume goes on from it.")
+            self._flow.listener.note(
+                f"The work of {names} is kept in {self._folder}: {option('--resume')} goes on from it."
+            )
 
     def _entry(self, name: str, progress: Progress) -> dict[str, object]:
         return {

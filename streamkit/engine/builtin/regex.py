@@ -12,6 +12,7 @@ from streamkit.engine.builtin import regex_search
 from streamkit.engine.builtin.registry import PipedMapper, each_once
 from streamkit.errors import Unsupported, UsageError
 from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.wording import setting
 
 _CLASSES = {
     "Lower": "a-z",
@@ -63,7 +64,7 @@ def java_pattern(pattern: str) -> re.Pattern[str]:
 def mapper(conf: Conf) -> PipedMapper:
     """The search runs as a script, since a pattern can backtrack for ever and a thread cannot be killed."""
     if not (text := os.fsdecode(conf.regex)):
-        raise UsageError("RegexMapper needs its pattern: -D mapreduce.mapper.regex=...")
+        raise UsageError(f"RegexMapper needs its pattern: {setting('mapreduce.mapper.regex', '...')}")
     pattern, group = java_pattern(text), conf.regex_group
     if not 0 <= group <= pattern.groups:
         raise UsageError(f"The regular expression {text} has no group {group}.")

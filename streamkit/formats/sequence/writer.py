@@ -16,6 +16,7 @@ from streamkit.formats.codecs.table import output_codec, zlib_level
 from streamkit.formats.sequence.reader import ESCAPE, SYNC_INTERVAL
 from streamkit.formats.signatures import SEQUENCE_MAGIC
 from streamkit.hadoop.conf import Conf
+from streamkit.hadoop.wording import setting
 from streamkit.shuffle.pipeline import BlockMap
 
 
@@ -46,8 +47,8 @@ class SequenceOutput:
                 raise DataError(
                     f"The records are {types.key} and {types.value}, but the SequenceFile was declared to hold "
                     f"{self._types.key} and {self._types.value}: "
-                    f"add -D mapreduce.job.output.key.class={types.key.name} "
-                    f"-D mapreduce.job.output.value.class={types.value.name}."
+                    f"add {setting('mapreduce.job.output.key.class', types.key.name)} "
+                    f"{setting('mapreduce.job.output.value.class', types.value.name)}."
                 )
             yield types.key.encode(keys), types.value.encode(values)
 
