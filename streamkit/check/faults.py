@@ -101,6 +101,16 @@ FAULTS = {
         "header or a sort of its own does.",
         "Take `per_key` out, or print each group's result from that group alone.",
     ),
+    "pipe-tab": (
+        "The mapper prints lines with no tab. Hadoop adds a tab to the end of each before the reducer reads it, and a "
+        "pipe does not.",
+        "Have the mapper print a tab between key and value, or have the reducer strip the tab from each line's end.",
+    ),
+    "pipe-order": (
+        "The reducer needs each key's values in order. In a pipe, `sort` orders whole lines, but Hadoop orders only "
+        "the keys.",
+        "Sort the values in the reducer, or order them with a secondary sort: {secondary_sort}.",
+    ),
     "combiner-keys": (
         "The combiner changes keys or their order, and Hadoop neither sorts nor partitions them again.",
         "Print the keys that were read, in their order, and change them in the mapper or the reducer.",

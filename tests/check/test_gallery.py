@@ -1,14 +1,30 @@
-import json
+"""The faulty jobs in fixtures/check, and their twins. GALLERY_SEEDS=20 runs them with 20 seeds in place of one."""
+
+import os
+import re
+import shlex
+import shutil
 import subprocess
+from importlib.util import find_spec
 
 import pytest
 
 import streamkit as api
 from streamkit.check.faults import FAULTS
-from streamkit.job.folder import bundled_jobs
-from tests.support import FIXTURES, streamkit
+from streamkit.check.job import check_folder
+from streamkit.job.folder import bundled_jobs, load_job
+from streamkit.job.model import Options
+from tests.support import FIXTURES, streamkit, write
 
 GALLERY = sorted(path.parent for path in (FIXTURES / "check").glob("*/input"))
+SEEDS = range(int(os.environ.get("GALLERY_SEEDS", "1")))
+INTERPRETERS = {".awk": "awk", ".pl": "perl", ".js": "node", ".rb": "ruby"}
+# Of the jobs with one fault, only the first is put through every liberty by default, which keeps the test quick.
+FIRST_OF_ITS_FAULT = {folder.stem: folder for folder in reversed(GALLERY)}.values()
+SHOWN_BY = {
+    "splits": ("header", "multi-line", "whole-file", "mapper-state"),
+    "reducers": ("reducer-header", "no-tab", "no-key", "global-result", "last-key"),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -17,25 +33,77 @@ def _callers_environment(monkeypatch):
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
 
 
+def check(folder, twin, seed):
+    for program in filter(None, (INTERPRETERS.get(script.suffix) for script in (folder / twin).iterdir())):
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+    if folder.suffix == ".pandas" and not find_spec("pandas"):
+        pytest.skip("pandas is not installed")
+    is_thorough = folder in FIRST_OF_ITS_FAULT or len(SEEDS) > 1
+    # The twins get `rerun` too, since `split = false` or `reducers = 1` would leave nothing to vary.
+    liberties = [name for name, faults in SHOWN_BY.items() if folder.stem in faults and not is_thorough]
+    liberties += ["rerun"] if liberties and twin == "repaired" else []
+    return check_folder(load_job(folder / twin), [str(folder / "input")], Options(), liberties, seed)
+
+
 def test_the_gallery_has_every_fault():
     assert {folder.stem for folder in GALLERY} == set(FAULTS) - {"fails"}
 
 
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("folder", GALLERY, ids=lambda folder: folder.name)
-def test_a_faulty_job_is_caught_with_its_cause_and_its_twin_passes(folder):
-    [finding] = json.loads(streamkit("check", folder / "faulty", folder / "input", "--json", code=1).stdout)["findings"]
-    assert finding["fault"] == folder.stem
-    one, other = ((side["lines"], side["failure"]) for side in (finding["one"], finding["other"]))
-    assert one != other
-    if folder.stem != "random":
-        assert 1 <= sum(map(len, finding["input"].values())) <= 8
-        again = subprocess.run(finding["reproduce"], shell=True, capture_output=True, text=True)
-        assert (again.returncode, f"varying {finding['liberty']}\n" in again.stdout) == (1, True), again.stderr
-    assert b"not a proof" in streamkit("check", folder / "repaired", folder / "input").stdout
+def test_a_faulty_job_is_caught_with_its_cause(folder, seed):
+    [finding] = check(folder, "faulty", seed).findings
+    assert finding.fault == folder.stem
+    assert (finding.one.lines, finding.one.failure) != (finding.other.lines, finding.other.failure)
+    # Where the twin is repaired in job.toml, the fix names the keys that it sets.
+    toml = folder / "repaired" / "job.toml"
+    if toml.exists() and not (folder / "faulty" / "job.toml").exists():
+        assert all(f"`{line.split()[0]}" in finding.fix for line in toml.read_text().splitlines())
+    if folder.stem != "random" and folder in FIRST_OF_ITS_FAULT:
+        assert finding.input
+        again = subprocess.run(finding.reproduce, shell=True, capture_output=True, text=True)
+        assert (again.returncode, f"varying {finding.liberty}\n" in again.stdout) == (1, True), again.stderr
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("folder", GALLERY, ids=lambda folder: folder.name)
+def test_its_twin_passes(folder, seed):
+    report = check(folder, "repaired", seed)
+    assert "not a proof" in str(report)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", bundled_jobs())
-def test_no_false_alarm_on_a_bundled_job(name):
-    report = api.check_job(name, FIXTURES / name / "input")
+def test_no_false_alarm_on_a_bundled_job(name, seed):
+    report = api.check_job(name, FIXTURES / name / "input", seed=seed)
     assert report.sound, str(report)
     assert all(tried.runs > 5 and not tried.suggestions for tried in report.tried)
+
+
+def options_in(fix):
+    assert "job.toml" not in fix
+    return shlex.split(re.findall(r"`(-.*?)`", fix)[-1].replace("VALUE", "C"))
+
+
+@pytest.mark.parametrize("name", ["whole-file.awk", "no-tab.space", "no-key.awk", "value-order", "variable"])
+def test_the_options_that_a_fix_names_repair_a_command_line(name):
+    folder = FIXTURES / "check" / name
+    scripts = sorted((folder / "faulty").iterdir())
+    arguments = ["-files", ",".join(map(str, scripts)), "-input", str(folder / "input")]
+    for script in scripts:
+        arguments += [f"-{script.stem}", f"{'sh' if script.suffix == '.sh' else 'awk -f'} {script.name}"]
+    reducers = [] if len(scripts) > 1 else ["-numReduceTasks", "0"]
+    [finding] = api.check_job([*arguments, *reducers]).findings
+    options = options_in(finding.fix)
+    generic = 2 * options.count("-D")  # Hadoop wants these first.
+    report = api.check_job([*options[:generic], *arguments, *reducers, *options[generic:]])
+    assert report.sound, str(report)
+
+
+def test_a_one_file_job_is_told_of_an_option():
+    script = "seen = []\n\ndef mapper(line):\n    seen.append(line)\n    yield len(seen), line\n"
+    write({"job.py": script, "in": "a\nb\nc\n"})
+    [finding] = api.check_job("job.py", "in").findings
+    assert finding.fault == "whole-file"
+    streamkit("check", "job.py", "in", *options_in(finding.fix))

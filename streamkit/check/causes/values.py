@@ -23,6 +23,10 @@ def values_fault(trials: Trials, base: Setup, varied: Setup, shrunk: list[Line] 
 
     if agree(*orders):
         return "value-order"
+    # If the orders agree once each has another line before it, the reducer throws its first line away.
+    first, last = orders[0][0][0], orders[0][-1][-1]
+    if first != last and agree([[first], *orders[0]], [[last], *orders[1]]):
+        return "reducer-header"
     for end in (0, -1):
         if all(agree(groups, [[group[end]] for group in groups]) for groups in orders):
             return "first-value"
