@@ -118,6 +118,7 @@ def check_job(
     text: Text | None = None,
     properties: Mapping[str, object] | None = None,
     seed: int = 0,
+    python: StrPath | None = None,
 ) -> Report:
     """Check a job as `run` takes it, or a list of Hadoop Streaming arguments, as `streamkit check` does.
 
@@ -125,10 +126,11 @@ def check_job(
     """
     require(isinstance(seed, int), "seed", "a whole number", seed)
     if isinstance(job, Sequence) and not isinstance(job, str):
+        require(python is None, "python", "left out for a list of arguments, whose commands name their own", python)
         return check_command_line([path_of(word, "job") for word in job], (), seed)
-    options = Options(properties=property_texts(properties))
+    options = Options(properties=property_texts(properties), python=path_of(python, "python") if python else None)
     with input_paths(inputs, text) as paths, _explaining():
-        return check_folder(job_of(job), paths, options, (), seed)
+        return check_folder(job_of(job), paths, options, (), seed, is_dict=isinstance(job, Mapping))
 
 
 @contextmanager

@@ -14,6 +14,8 @@ LIBERTIES = {
     "values": ("the order of values", "a key's values forwards, backwards and shuffled"),
     "splits": ("the splits", "one split, many small ones and an empty one"),
     "reducers": ("the number of reducers", "one reducer, several, and one that gets no input"),
+    "last_key": ("which key comes last", "a group as the reducer's last, and followed by another"),
+    "pipe": ("being run in a pipe", "`cat | mapper | sort | reducer`, and Hadoop's way"),
     "combiner": ("the combiner", "the combiner run 0, 1 and 2 times, on different groupings"),
     "per_key": ("which groups a reducer sees together", "a partition cut between groups, as `per_key` allows"),
 }
@@ -50,6 +52,7 @@ class Tried:
     liberties: list[str]
     runs: int
     suggestions: list[str]  # lines for job.toml that would let the step use all cores
+    unchecked: str | None = None  # why the runs could show nothing
 
 
 @dataclass
@@ -59,24 +62,36 @@ class Report:
     tried: list[Tried] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     seconds: float = 0
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def unchecked(self) -> list[str]:
+        """The steps that had too little data to show anything, or printed nothing."""
+        return [tried.step for tried in self.tried if tried.unchecked]
 
     @property
     def sound(self) -> bool:
-        """Whether every variation that was tried gave the same result. That is not a proof."""
-        return not self.findings
+        """Whether every step was checked, and every variation gave the same result. That is not a proof."""
+        return not self.findings and not self.unchecked
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if self.findings else 3 if self.unchecked else 0
 
     def as_json(self) -> dict[str, Any]:
-        return {"sound": self.sound} | asdict(self)
+        return {"sound": self.sound, "unchecked": self.unchecked} | asdict(self)
 
     def __repr__(self) -> str:
         return str(self)
 
     def __str__(self) -> str:
-        lines = [line for finding in self.findings for line in _finding(finding)]
+        lines = [f"warning: {text}" for text in self.warnings]
+        lines += [line for finding in self.findings for line in _finding(finding)]
         for tried in self.tried:
             size = "the whole input" if tried.lines is None else plural(tried.lines, "line")
             varied = ", ".join(tried.liberties) or "nothing"
             lines.append(f"{tried.step}: {plural(tried.runs, 'run')} on {size}, varying {varied}")
+        lines += [f"Step {each.step} was not checked: {each.unchecked}." for each in self.tried if each.unchecked]
         used = {liberty for tried in self.tried for liberty in tried.liberties}
         if self.sound:
             lines += [f"  {name}: {runs}" for name, (_, runs) in LIBERTIES.items() if name in used]
@@ -84,6 +99,8 @@ class Report:
                 lines.append(f"To let step {tried.step} use all cores, add to job.toml what held on this sample:")
                 lines += [f"  {line}" for line in tried.suggestions]
             lines.append(f"No difference found in {self.seconds:.1f} s. That holds for these runs, and is not a proof.")
+        elif not self.findings:
+            lines.append("Not checked. Give input in which keys repeat, and for which every step prints something.")
         else:
             lines.append(f"{plural(len(self.findings), 'finding')} in {self.seconds:.1f} s.")
         return printable("\n".join(lines))

@@ -24,6 +24,8 @@ _MOST_FILES = 6
 _POOL_BYTES = 8 * MIB
 _POOL_LINES = 150_000
 _BLOCKS = 32
+# A sample that shows too little is grown to these multiples of its size, and so to 96,000 lines or 64 MiB at most.
+SCALES = (1, 8, 64)
 _FIELD_END = re.compile(rb"[\t,; ]")
 
 
@@ -32,25 +34,31 @@ class Line(NamedTuple):
     text: bytes
 
 
-def sample(files: Sequence[InputFile], seed: int, max_record: int) -> list[Line]:
+class Sample(NamedTuple):
+    lines: list[Line]
+    is_whole: bool
+
+
+def sample(files: Sequence[InputFile], seed: int, max_record: int, scale: int = 1) -> Sample:
     """Return some of the files' lines, in the order of the input. A small input comes back whole."""
     chance = random.Random(seed)
-    chosen = _varied(files, chance)
+    most_lines, most_bytes, pools = _MOST_LINES * scale, _MOST_BYTES * scale, max(scale // 8, 1)
+    chosen = _varied(files, chance, _MOST_FILES * scale)
     pool: list[Line] = []
     for number, file in enumerate(chosen):
         codec = codec_of(file.path)
-        name = f"{number}/{os.path.basename(file.path)[: -len(codec.suffix) if codec else None]}"
-        pool += (Line(name, text) for text in _some_lines(file, len(chosen), chance, max_record))
-    if len(pool) <= _MOST_LINES and sum(len(line.text) for line in pool) <= _MOST_BYTES:
-        return pool
+        name = f"{number:03}/{os.path.basename(file.path)[: -len(codec.suffix) if codec else None]}"
+        pool += (Line(name, text) for text in _some_lines(file, pools / len(chosen), chance, max_record))
+    if len(pool) <= most_lines and sum(len(line.text) for line in pool) <= most_bytes:
+        return Sample(pool, len(chosen) == sum(1 for file in files if file.size))
     rows: set[int] = set()
     size = 0
-    for row in _by_priority(pool, chance):
+    for row in _by_priority(pool, chance, most_lines):
         size += 0 if row in rows else len(pool[row].text)
         rows.add(row)
-        if len(rows) >= _MOST_LINES or (size > _MOST_BYTES and len(rows) >= 12):
+        if len(rows) >= most_lines or (size > most_bytes and len(rows) >= 12):
             break
-    return [pool[row] for row in sorted(rows)]
+    return Sample([pool[row] for row in sorted(rows)], False)
 
 
 def save(lines: Sequence[Line], folder: Path) -> list[str]:
@@ -64,24 +72,24 @@ def save(lines: Sequence[Line], folder: Path) -> list[str]:
     return list(map(str, texts))
 
 
-def _varied(files: Sequence[InputFile], chance: random.Random) -> list[InputFile]:
+def _varied(files: Sequence[InputFile], chance: random.Random, most: int) -> list[InputFile]:
     """Choose a few files, starting with one for each folder and kind of name, since a join needs both its tables."""
     filled = [file for file in files if file.size]
     shuffled = chance.sample(filled, len(filled))
     kinds = {re.sub(r"\d+", "", file.path): file for file in shuffled}
-    kept = list(dict.fromkeys([*kinds.values(), *shuffled]))[: max(_MOST_FILES, min(len(kinds), 3 * _MOST_FILES))]
+    kept = list(dict.fromkeys([*kinds.values(), *shuffled]))[: max(most, min(len(kinds), 3 * _MOST_FILES))]
     return [file for file in filled if file in kept]
 
 
-def _some_lines(file: InputFile, of_files: int, chance: random.Random, max_record: int) -> Iterator[bytes]:
+def _some_lines(file: InputFile, part_of_pool: float, chance: random.Random, max_record: int) -> Iterator[bytes]:
     """Yield lines from the file's start and, if it can be split, from blocks all over it."""
-    share, splits = _POOL_BYTES // of_files, [Split(file, 0, file.size)]
+    share, splits = int(_POOL_BYTES * part_of_pool), [Split(file, 0, file.size)]
     if file.size > share and not codec_of(file.path):
         block = share // _BLOCKS
         numbers = [0, *sorted(chance.sample(range(1, file.size // block), _BLOCKS - 1))]
         splits = [Split(file, number * block, block) for number in numbers]
     for split in splits:
-        room, lines_left = share, _POOL_LINES // of_files // len(splits)
+        room, lines_left = share, int(_POOL_LINES * part_of_pool) // len(splits)
         for lines in map(value_lines, read_text(split, Reading(Conf(), max_record, refuse_loss))):
             texts = lines.tobytes().split(b"\n")[:-1][:lines_left]
             yield from texts
@@ -90,7 +98,7 @@ def _some_lines(file: InputFile, of_files: int, chance: random.Random, max_recor
                 break
 
 
-def _by_priority(pool: list[Line], chance: random.Random) -> Iterator[int]:
+def _by_priority(pool: list[Line], chance: random.Random, turns: int) -> Iterator[int]:
     """Yield each file's first rows, and then, by turns, rows that share a leading field and rows at random."""
     heads = [row for row, line in enumerate(pool) if not row or pool[row - 1].file != line.file]
     yield from (row + step for step in range(5) for row in heads if row + step < len(pool))
@@ -99,7 +107,7 @@ def _by_priority(pool: list[Line], chance: random.Random) -> Iterator[int]:
         for groups, value in zip(by_field, _FIELD_END.split(line.text, 3), strict=False):
             groups[value].append(row)
     repeated = [[rows for rows in groups.values() if len(rows) > 1] for groups in by_field]
-    for _ in range(_MOST_LINES):
+    for _ in range(turns):
         for shared in filter(None, repeated):
             rows = chance.choice(shared)
             yield from (rows[0], rows[-1], chance.choice(rows), chance.choice(rows))

@@ -48,6 +48,9 @@ _STRICT = {
     Conf.compresses: "false",
     Conf.per_key: "false",  # The set-up chooses the portions.
 }
+WHOLE_LINES = {"stream.map.output": "keyonlytext"}
+# With each whole line as its key, Hadoop sorts as `sort` does in the C locale, and adds no tab.
+_AS_PIPE = WHOLE_LINES | {"stream.reduce.input": "keyonlytext"}
 # Files are cut at these fractions. They are uneven, or a mean of means could be right by chance.
 SMALL_SPLITS = (0.13, 0.4, 0.72)
 GROUPINGS = (SMALL_SPLITS, (0.3,), (0.62,))
@@ -65,6 +68,7 @@ class Setup(NamedTuple):
     repeat: int = 0  # tells apart runs that are otherwise the same
     c_locale: bool = False
     unset: tuple[str, ...] = ()  # the caller's variables that scripts do not get
+    as_pipe: bool = False
 
 
 class TrialResult(NamedTuple):
@@ -86,15 +90,20 @@ def has_fixed_splits(job: StreamingJob) -> bool:
 class Trials:
     """Runs one localized step under many set-ups, and remembers each result."""
 
-    def __init__(self, job: StreamingJob, resources: Resources, job_folder: Path | None, seed: int) -> None:
+    def __init__(
+        self, job: StreamingJob, resources: Resources, job_folder: Path | None, seed: int, scale: int = 1
+    ) -> None:
         self.job = job
         self._resources = resources
         self._job_folder = job_folder
         self._seed = seed
         self.results: dict[object, TrialResult] = {}
         self.sampled: list[Line] | None = None  # An input whose records are not lines is used whole.
+        self.is_whole = True
+        self.warnings: dict[str, str] = {}  # by topic, from the runs of the step as it is written
         if job.conf.reads_lines:
-            self.sampled = sample(list_inputs(job.inputs, job.conf), seed, resources.settings.max_record)
+            files = list_inputs(job.inputs, job.conf)
+            self.sampled, self.is_whole = sample(files, seed, resources.settings.max_record, scale)
 
     def run(self, lines: list[Line] | None, setup: Setup, job: StreamingJob | None = None) -> TrialResult:
         """Run the step, or `job` in its place. Without `lines`, it reads its own input."""
@@ -122,7 +131,7 @@ class Trials:
                 output=f"{folder}/out",
                 combiner=job.combiner if setup.combiner_runs else None,
                 reducers=setup.reducers + setup.spare_reducer if job.reducers else 0,
-                properties=job.properties | _STRICT,
+                properties=job.properties | _STRICT | (_AS_PIPE if setup.as_pipe else {}),
                 output_format=classes.TEXT_OUTPUT,
             )
             liberties = Liberties(
@@ -141,6 +150,10 @@ class Trials:
                 return TrialResult([], error.failure, COMBINER_KEYS in listener.warnings)
             except WritesOwnFiles:
                 return TrialResult([], Failure("other", "reducer", "", detail="it writes output files of its own"))
+            finally:
+                if job is self.job and lines is self.sampled and not setup.as_pipe:
+                    for topic, text in listener.warnings.items():
+                        self.warnings.setdefault(topic.replace(folder, ""), text.replace(folder, ""))
             printed = b"".join(text_of_parts(local_parts(varied.output), refuse_loss))
         # A mapper may print its file's path, whose folder differs from trial to trial.
         results = printed.replace(os.fsencode(folder), b"").split(b"\n")[:-1]
@@ -207,11 +220,17 @@ def variations(job: StreamingJob, base: Setup, has_one_reducer: bool) -> Iterato
             yield Variation("values", base, base._replace(values=order), ("values backwards", f"values {order}"))
     if not has_fixed_splits(job):
         yield Variation("splits", base, base._replace(cuts=SMALL_SPLITS), ("one split", "small splits"))
+        # The other cuts may all fall between records of several lines, but one after the first line does not.
+        yield Variation("splits", base, base._replace(cuts=(0, 0.55)), ("one split", "small splits"))
         yield Variation("splits", base, base._replace(empty_split=True), ("one split", "and an empty one"))
     if job.reducers and not has_one_reducer:
         for count in (2, 5):
             yield Variation("reducers", base, base._replace(reducers=count), ("1 reducer", f"{count} reducers"))
         yield Variation("reducers", base, base._replace(spare_reducer=True), ("1 reducer", "and an idle one"))
+        # A mapper that prints a total with no key gives several reducers something only if there are several maps.
+        for cuts, count in () if has_fixed_splits(job) else zip(GROUPINGS, (5, 3, 2), strict=True):
+            cut, labels = base._replace(cuts=cuts), ("several splits, 1 reducer", f"several splits, {count} reducers")
+            yield Variation("reducers", cut, cut._replace(reducers=count), labels)
     if job.conf.per_key:
         yield from in_portions(job, base)
     if job.combiner:
