@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def observe_unshipped(path: str, role: str, observe: Observe) -> None:
         observe("unshipped environment", role=role, path=path, home=home, name=name)
     else:
         observe("unshipped path", role=role, path=path)
+
+
+def observe_first_line(script: str, role: str, observe: Observe) -> None:
+    """Warn of a #! line that names an interpreter which only this machine has."""
+    with suppress(OSError), open(script, "rb") as file:
+        match = re.match(rb"#![ \t]*(/\S+)", file.readline(4096))
+        if match and os.path.isfile(path := os.fsdecode(match[1])) and not path.startswith(ON_EVERY_NODE):
+            observe("unshipped path", role=role, path=f"{path} in its #! line")
 
 
 def observe_links(archive: str, observe: Observe) -> None:

@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from streamkit.diagnose.shipping import observe_links, observe_unshipped
+from streamkit.diagnose.shipping import observe_first_line, observe_links, observe_unshipped
 from streamkit.errors import UsageError
 from streamkit.events import Observe
 from streamkit.hadoop.flags import split_command
@@ -47,6 +49,7 @@ class Cache:
 
     def __init__(self, job: StreamingJob, folder: Path, job_folder: Path | None, observe: Observe) -> None:
         self.folder = folder
+        self._side_by_side = folder / "0"
         self._observe = observe
         self.in_place = job.conf.is_local_mode
         self.links: dict[str, str] = {}  # name in the task's folder -> copy
@@ -70,6 +73,8 @@ class Cache:
             argv[0] = os.path.abspath(argv[0])  # One such as .venv/bin/python works only where it lies.
         for place in {0, _script_argument(argv)}:
             argv[place] = self._provide(argv[place], role, to_execute=not place)
+        if not self.in_place and not self._job_folder and (script := self.links.get(os.path.normpath(argv[0]))):
+            observe_first_line(script, role, self._observe)
         if not os.path.isabs(argv[0]) and not self._is_shipped(argv[0]):
             argv[0] = os.path.abspath(found) if (found := shutil.which(argv[0])) else argv[0]
         self.may_debug |= any(_can_debug(word) for word in argv)
@@ -98,15 +103,17 @@ class Cache:
         return made
 
     def written_in(self, task_folder: str) -> str | None:
-        """Return a file that a task has left in its folder. Hidden files and caches do not count."""
-        for folder, folders, names in os.walk(task_folder):
-            skipped = ("__pycache__", "tmp") if folder == task_folder else ("__pycache__",)
-            folders[:] = sorted(name for name in folders if name not in skipped and not name.startswith("."))
-            for path in (os.path.join(folder, name) for name in sorted(names) if not name.startswith(".")):
-                name = path[len(task_folder) + 1 :]
-                if name not in self.links and os.path.isfile(path) and not os.path.islink(path):
-                    return name
-        return None
+        """Return a file that a task has left in its folder, or beside a job folder's scripts."""
+        return next(chain(self._new_files(task_folder), self._new_files(str(self._side_by_side))), None)
+
+    def _new_files(self, top: str, inner: str = "") -> Iterator[str]:
+        """Yield the files that were not shipped. Hidden files, tmp/ and Python's caches do not count."""
+        with suppress(OSError):
+            for name in sorted(os.listdir(os.path.join(top, inner))):
+                path = os.path.join(top, relative := os.path.join(inner, name))
+                is_expected = relative in self.links or relative == "tmp" or name.startswith((".", "__pycache__"))
+                if not is_expected and not os.path.islink(path):
+                    yield from [relative] if os.path.isfile(path) else self._new_files(top, relative)
 
     def _is_shipped(self, path: str) -> bool:
         relative = Path(os.path.normpath(path))
@@ -135,7 +142,7 @@ class Cache:
 
     def _add(self, entry: Shipped, is_archive: bool) -> None:
         if entry.name not in self.links:
-            place = self.folder / "0" / entry.name if self._job_folder else None
+            place = self._side_by_side / entry.name if self._job_folder else None
             copy = self.links[entry.name] = self._copy(entry.path, is_archive, place)
             is_of_the_job = f"/{SNAPSHOT_FOLDER}/" in entry.path
             if self._job_folder and copy in self.originals and is_of_the_job:

@@ -60,6 +60,8 @@ def test_streaming_warns_of_paths_that_only_this_machine_has():
     assert "-archives env.tgz#env, and call env/bin/python" in streaming(f"{line} venv/bin/python").stderr
     assert "m.sh, which is not shipped" in streaming(f"{line} '/bin/sh {Path.cwd()}/m.sh'").stderr
     assert "not shipped" not in streaming(f"-jt local {line} venv/bin/python").stderr
+    write({"own.sh": f"#!{Path.cwd()}/venv/bin/python"})
+    assert "in its #! line, which is not shipped" in streaming(f"-files own.sh {line} own.sh").stderr
     shell("tar czf env.tgz -C venv .")
     assert "warning" not in streaming(f"-archives env.tgz#env {line} env/bin/python").stderr
 
@@ -92,6 +94,8 @@ def test_the_start_script_replaces_links_only_in_a_container():
 def test_a_file_that_is_about_to_vanish_is_named_once():
     write({"in/a": "x\n", "in/b": "y\n", "job/mapper.sh": "mkdir r; cat > r/$mapreduce_task_id.csv"})
     assert len(re.findall(r"wrote r/task_\w+\.csv", streamkit("run", "job", "in").stderr)) == 1
+    write({"job/mapper.sh": 'cat > "$(dirname "$(readlink -f "$0")")/beside.csv"'})
+    assert "wrote beside.csv" in streamkit("run", "job", "in").stderr
     kept = 'cat > "${mapreduce_task_output_dir#file:}/$mapreduce_task_id.csv"'
     write({"job/mapper.sh": f"mkdir __pycache__; touch __pycache__/a $TMPDIR/b; {kept}"})
     assert "warning" not in streamkit("run", "job", "in", "-o", "out").stderr
