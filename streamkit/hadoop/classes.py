@@ -62,7 +62,9 @@ def look_up(table: Mapping[str, T], name: str, what: str) -> T:
     by_short_name = {known.rpartition(".")[2]: known for known in reversed(list(table))}
     short = name.rpartition(".")[2]
     as_codec = _CODEC_NAMES.get(short.lower(), short) + "Codec"
-    if meant := closest(short, by_short_name, likeness=0.92) or closest(as_codec, by_short_name, likeness=1):
+    if meant := closest(as_codec, by_short_name, likeness=1):
+        raise UsageError(f"Hadoop cannot use {name}, as {what} goes by its class. Did you mean {by_short_name[meant]}?")
+    if meant := closest(short, by_short_name, likeness=0.92):
         raise UsageError(f"Hadoop Streaming cannot use {name} as {what}. Did you mean {by_short_name[meant]}?")
     written = name.removeprefix(STREAMING)
     if what in _WITHOUT_A_CLASS and not re.fullmatch(r"([\w$]+\.)*[A-Z][\w$]+", written):
