@@ -34,6 +34,7 @@ _SHRINK_SECONDS = 6
 _LONGEST_TOP_LIST = 100
 _SLOW_RUN_SECONDS = 1  # A step's sample is not grown once a single run takes this long.
 _HIDDEN_BY_PIPE = " A pipe hides that, since `sort` orders whole lines where Hadoop orders only the keys."
+_TAB_MATTERS_TOO = " Hadoop also adds a tab to each such line, so the result differs from that of a pipe."
 
 # Gives the arguments that name a step and a finding's input. It may keep files in the folder.
 Arguments = Callable[[list[Line] | None, Path], list[str]]
@@ -165,15 +166,16 @@ def _one_for_each_cause(job: StreamingJob, faults: list[_Fault]) -> Iterator[_Fa
     """Leave out the faults that another one explains."""
     names, liberties = {fault.name for fault in faults}, {fault.variation.liberty for fault in faults}
     explained = {"pipe-order"} if "values" in liberties else set()
+    explained |= {"pipe-tab"} if "no-tab" in names else set()
     if "last-key" in names:
         explained |= {"not-per-key", "combiner-result"} if job.combiner == job.reducer else {"not-per-key"}
     for fault in faults:
         if fault.variation.liberty == "values" and "pipe-order" in names:
             yield fault._replace(remark=_HIDDEN_BY_PIPE)
+        elif fault.name == "no-tab" and "pipe-tab" in names:
+            yield fault._replace(remark=_TAB_MATTERS_TOO)
         elif fault.name not in explained:
             yield fault
-        if fault.name == "reducer-header":  # Both the order of values and the number of reducers show it.
-            explained.add(fault.name)
 
 
 def _seems_per_key(step: Step, trials: Trials, base: Setup) -> bool:

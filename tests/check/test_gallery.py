@@ -24,6 +24,7 @@ FIRST_OF_ITS_FAULT = {folder.stem: folder for folder in reversed(GALLERY)}.value
 SHOWN_BY = {
     "splits": ("header", "multi-line", "whole-file", "mapper-state"),
     "reducers": ("reducer-header", "no-tab", "no-key", "global-result", "last-key"),
+    "last_key": ("last-key",),
 }
 
 

@@ -120,7 +120,7 @@ def test_the_order_in_a_pipe_is_one_finding_with_the_order_of_values():
 
 def test_again_is_short_and_keeps_the_options():
     reducer = "import os\ndef reducer(groups):\n    return ((key, os.environ['A'] + next(v)) for key, v in groups)"
-    write({"one.py": f"def mapper(lines):\n    return (line.split() for line in lines)\n{reducer}", "in": SALES})
+    write({"one.py": f"def mapper(lines):\n    return (tuple(line.split()) for line in lines)\n{reducer}", "in": SALES})
     options = "-D", "A=b", "--python", sys.executable
     done = streamkit("check", "one.py", "in", "--only", "values", "--json", *options, code=1)
     [finding] = json.loads(done.stdout)["findings"]
