@@ -1,4 +1,7 @@
-"""The faulty jobs in fixtures/check, and their twins. GALLERY_SEEDS=20 runs them with 20 seeds in place of one."""
+"""The faulty jobs in fixtures/check, and their twins.
+
+By default each is put through the liberty that shows its fault. GALLERY_SEEDS=20 tries every liberty, with 20 seeds.
+"""
 
 import os
 import re
@@ -19,13 +22,20 @@ from tests.support import FIXTURES, streamkit, write
 GALLERY = sorted(path.parent for path in (FIXTURES / "check").glob("*/input"))
 SEEDS = range(int(os.environ.get("GALLERY_SEEDS", "1")))
 INTERPRETERS = {".awk": "awk", ".pl": "perl", ".js": "node", ".rb": "ruby"}
-# Of the jobs with one fault, only the first is put through every liberty by default, which keeps the test quick.
-FIRST_OF_ITS_FAULT = {folder.stem: folder for folder in reversed(GALLERY)}.values()
+IS_SWEEP = "GALLERY_SEEDS" in os.environ
 SHOWN_BY = {
-    "splits": ("header", "multi-line", "whole-file", "mapper-state"),
-    "reducers": ("reducer-header", "no-tab", "no-key", "global-result", "last-key"),
-    "last_key": ("last-key",),
+    "rerun": "hash-order random",
+    "environment": "locale variable",
+    "values": "first-value join-order value-order",
+    "splits": "header multi-line whole-file mapper-state empty-split",
+    "reducers": "reducer-header no-tab no-key global-result last-key empty-reducer split-group printed-header unknown",
+    "combiner": "combiner-keys combiner-format combiner-result needs-combiner",
+    "per_key": "not-per-key",
+    "pipe": "pipe-tab pipe-order",
+    "last_key": "last-key",
 }
+# These have their `again` command run too.
+REPEATED = ("header", "join-order", "variable", "combiner-keys", "pipe-order", "no-tab.space")
 
 
 @pytest.fixture(autouse=True)
@@ -40,11 +50,12 @@ def check(folder, twin, seed):
             pytest.skip(f"{program} is not installed")
     if folder.suffix == ".pandas" and not find_spec("pandas"):
         pytest.skip("pandas is not installed")
-    is_thorough = folder in FIRST_OF_ITS_FAULT or len(SEEDS) > 1
-    # The twins get `rerun` too, since `split = false` or `reducers = 1` would leave nothing to vary.
-    liberties = [name for name, faults in SHOWN_BY.items() if folder.stem in faults and not is_thorough]
-    liberties += ["rerun"] if liberties and twin == "repaired" else []
-    return check_folder(load_job(folder / twin), [str(folder / "input")], Options(), liberties, seed)
+    liberties = [name for name, faults in SHOWN_BY.items() if folder.stem in faults.split()]
+    if twin == "repaired":
+        liberties.append("environment")  # A repair such as `split = false` leaves nothing else to vary.
+    return check_folder(
+        load_job(folder / twin), [str(folder / "input")], Options(), [] if IS_SWEEP else liberties, seed
+    )
 
 
 def test_the_gallery_has_every_fault():
@@ -57,12 +68,13 @@ def test_a_faulty_job_is_caught_with_its_cause(folder, seed):
     [finding] = check(folder, "faulty", seed).findings
     assert finding.fault == folder.stem
     assert (finding.one.lines, finding.one.failure) != (finding.other.lines, finding.other.failure)
+    if folder.stem not in ("random", "multi-line", "whole-file"):
+        assert 1 <= sum(map(len, finding.input.values())) <= 8
     # Where the twin is repaired in job.toml, the fix names the keys that it sets.
     toml = folder / "repaired" / "job.toml"
     if toml.exists() and not (folder / "faulty" / "job.toml").exists():
         assert all(f"`{line.split()[0]}" in finding.fix for line in toml.read_text().splitlines())
-    if folder.stem != "random" and folder in FIRST_OF_ITS_FAULT:
-        assert finding.input
+    if folder.name in REPEATED:
         again = subprocess.run(finding.reproduce, shell=True, capture_output=True, text=True)
         assert (again.returncode, f"varying {finding.liberty}\n" in again.stdout) == (1, True), again.stderr
 
@@ -71,14 +83,14 @@ def test_a_faulty_job_is_caught_with_its_cause(folder, seed):
 @pytest.mark.parametrize("folder", GALLERY, ids=lambda folder: folder.name)
 def test_its_twin_passes(folder, seed):
     report = check(folder, "repaired", seed)
-    assert "not a proof" in str(report)
+    assert report.sound, str(report)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", bundled_jobs())
 def test_no_false_alarm_on_a_bundled_job(name, seed):
     report = api.check_job(name, FIXTURES / name / "input", seed=seed)
-    assert report.sound, str(report)
+    assert not report.findings, str(report)
     assert all(tried.runs > 5 and not tried.suggestions for tried in report.tried)
 
 
@@ -103,7 +115,7 @@ def test_the_options_that_a_fix_names_repair_a_command_line(name):
 
 
 def test_a_one_file_job_is_told_of_an_option():
-    script = "seen = []\n\ndef mapper(line):\n    seen.append(line)\n    yield len(seen), line\n"
+    script = "def mapper(lines):\n    yield from enumerate(lines)\n"
     write({"job.py": script, "in": "a\nb\nc\n"})
     [finding] = api.check_job("job.py", "in").findings
     assert finding.fault == "whole-file"

@@ -63,15 +63,17 @@ def _grouping_fault(reducer: _Reducer, is_keyed_by_tab: bool) -> tuple[str, str]
     has_no_tab = is_keyed_by_tab and not any(b"\t" in line.rstrip(b"\t") for line in lines)
     if has_no_tab and all(map(_NUMBER.fullmatch, lines)):
         return "no-key", ""
-    common_key = ""
-    for options, parts in _groupings(lines):
-        if len(parts) == 1:
-            common_key = common_key or options
-        elif reducer.agrees(lines, parts):
+    groupings = list(_groupings(lines))
+    if has_no_tab and groupings and all(len(parts) == 1 for _, parts in groupings):
+        return "no-tab", groupings[0][0]  # Every line starts with one key, as in `total 5`.
+    for options, parts in groupings:
+        if len(parts) > 1 and reducer.agrees(lines, parts):
             return "no-tab" if has_no_tab else "split-group", options
-        elif fault := reducer.fault_at_an_end(parts):
+        if len(parts) > 1 and (fault := reducer.fault_at_an_end(parts)):
             return fault, ""
-    return ("no-tab", common_key) if has_no_tab and common_key else ("global-result", "")
+    # A result is not global if lines with different initials can go apart, as when the reducer groups by a prefix.
+    by_initial = _parts(lines, [line[:1].lower() for line in lines])
+    return "unknown" if len(by_initial) > 1 and reducer.agrees(lines, by_initial) else "global-result", ""
 
 
 def _groupings(lines: list[bytes]) -> Iterator[tuple[str, Parts]]:
@@ -83,9 +85,14 @@ def _groupings(lines: list[bytes]) -> Iterator[tuple[str, Parts]]:
             continue
         # The last field is the value. The coarsest grouping comes first, since it is the least likely to cut a group.
         for count in range(1, min(4, *map(len, fields))):
-            numbers: dict[tuple[bytes, ...], int] = {}
-            parts: Parts = [[] for _ in range(_MOST_PARTS)]
-            for line, each in zip(lines, fields, strict=True):
-                parts[numbers.setdefault(tuple(each[:count]), len(numbers)) % _MOST_PARTS].append(line)
             option = "" if character == "\t" else f"-t{shlex.quote(character)} "
-            yield f"{option}-k1,{count}", [part for part in parts if part]
+            yield f"{option}-k1,{count}", _parts(lines, [separator.join(each[:count]) for each in fields])
+
+
+def _parts(lines: list[bytes], keys: list[bytes]) -> Parts:
+    """Deal the lines into a few parts, given each line's key."""
+    numbers = {key: number % _MOST_PARTS for number, key in enumerate(dict.fromkeys(keys))}
+    parts: Parts = [[] for _ in set(numbers.values())]
+    for line, key in zip(lines, keys, strict=True):
+        parts[numbers[key]].append(line)
+    return parts
