@@ -72,6 +72,12 @@ class Case:
         paths.insert(0 if self.job_folder else len(paths), self.home / name)
         return next((str(path) for path in paths if path and os.path.isfile(path)), "")
 
+    def original_of(self, name: str) -> str:
+        """Return `own_path`, but only for a file that the task had. A missing one must not look like the user's."""
+        tops = {os.path.basename(each) for each in (*self.shipped, self.script_name)}
+        had_it = self.is_shipped(name) or name == self.script_name or name.partition("/")[0] in tops
+        return self.own_path(name) if had_it else ""
+
     def is_shipped(self, name: str) -> bool:
         """Say whether a task's folder has this name, or a shipped folder that would hold it."""
         return any(str(each) in self.shipped for each in (Path(name), *Path(name).parents))
@@ -92,11 +98,11 @@ class Case:
         """Say how to set a property or, if the name has no dot, a variable."""
         is_property = "." in name
         if not self.job_folder and not is_property:
-            return f"add -cmdenv {name}={value}"
+            return f"add -cmdenv {name}={value} to the command"
         # A value that came from -D would win over one in job.toml.
         is_given = name in self.job.properties and name not in self._toml
         if not self.job_folder or self.is_one_file or is_given:
-            return f"use -D {name}={value}"
+            return f"use -D {name}={value} in the command"
         entry = f"{_quoted(name) if is_property else name} = {_quoted(value)}"
         if name in self._toml:
             return f"change job.toml to say {entry}"

@@ -34,9 +34,9 @@ _OFFSET_IN_ERROR = re.compile(
 def diagnose(failure: Failure, job: StreamingJob, job_folder: Path | None, on_cluster: bool = False) -> None:
     """Fill in the failure's advice and origin, and make its stderr name the user's own files."""
     case = Case(failure, job, job_folder, on_cluster)
-    failure.origin = find_origin(failure.stderr, case.own_path) if failure.reason == "exit" else None
+    failure.origin = find_origin(failure.stderr, case.own_path, case.original_of) if failure.reason == "exit" else None
     failure.advice = next(filter(None, (rule(case) for rule in RULES)), "")
-    failure.stderr = without_copies(failure.stderr, case.own_path)
+    failure.stderr = without_copies(failure.stderr, case.original_of)
 
 
 def advice_on_record(failure: Failure) -> str:
@@ -85,7 +85,11 @@ def _old_variable(case: Case) -> str | None:
 
 def _no_match(case: Case) -> str | None:
     failure = case.failure
-    uses_grep = re.search(r"\b[efz]?grep\b", f"{failure.command} {os.fsdecode(case.source)}")
+    text = f"{failure.command}\n{os.fsdecode(case.source)}".strip()
+    # A script's exit code is that of its last command, unless it stops at the first that fails.
+    deciding = text if re.search(r"set -\w*e|pipefail|sh -e", text) else text.rpartition("\n")[2]
+    is_grep = os.path.basename(case.words[0]).endswith("grep") if case.words else False
+    uses_grep = is_grep or re.search(r"(?<!! )\b[efz]?grep\b", deciding)
     if uses_grep and failure.exit_code == 1 and not failure.stderr:
         return "grep exits with 1 when a split has no match: write sh -c 'grep ... || [ $? = 1 ]'."
     return None

@@ -27,7 +27,15 @@ _RUBY = Language(r"cannot load such file -- (.+?) \(LoadError", (".rb", ""), "RU
 _PERL = Language(r"Can't locate (\S+) (?:in @INC|at )", ("",), "PERL5LIB")
 _R = Language(r"there is no package called \W([\w.]+)", ("",), "R_LIBS")
 _USUAL_FOLDERS = (".", "lib", "src", "vendor", "local/lib/perl5")
-_OPENS_TO_WRITE = re.compile(r"""["']([wax][bt+]?|>.*)["']|write(_text|_bytes|File)|File\.write|cannot create""")
+_OPENS_TO_WRITE = re.compile(
+    r"""(, ?|mode ?= ?)["']([wax][bt+]?|>.*)["']|write(_text|_bytes|File)|File\.write|cannot create"""
+)
+# A path is quoted, or stands just before the complaint, or follows Ruby's dash or the words "cannot open".
+_PATH_IN_ERROR = re.compile(
+    r"""(?<!\w)['"]([^'"]+)['"]|([^\s'":]+)(?=: (?:No such file|not found|[Cc]annot open))| - (.+) \(Errno"""
+    r"""|[Cc]an(?:not|'t) open (?:file )?(?!the |file |compressed )([^\s'":,]+)"""
+    r"""|File (\S+) does not exist|(\S+) not found"""
+)
 
 
 def _lacked_module(case: Case) -> tuple[Language, str] | None:
@@ -109,7 +117,7 @@ def module_here(case: Case) -> str | None:
     )
     search = case.how_to_set(language.variable, folder)
     if not case.is_shipped(name):
-        return f"The module {name} was not shipped: {ship}{'' if is_searched else f', and {search}'}."
+        return f"The module {module} is in {name}, which was not shipped: {ship}{'' if is_searched else f', and {search}'}."
     if is_searched:
         return None
     return f"{name} is shipped, but modules are not looked for there: {search}."
@@ -163,36 +171,42 @@ def _lacked_paths(case: Case) -> Iterator[str]:
         if _OPENS_TO_WRITE.search(code + line):
             continue
         if re.match(r"No such file or directory at ", line):  # Perl's `die $!` names no file, but its code does.
-            yield from re.findall(r"""["']<?\s*([^"'<]+)["']""", code)
-        yield from re.findall(r"(?<=')[^']+(?=')", line) + re.findall(r"""[^\s'"`:(),]+""", line)
+            yield from (text.lstrip("< ") for _, text in re.findall(r"""(["'])(.*?)\1""", code))
+        yield from (match[match.lastindex or 0] for match in _PATH_IN_ERROR.finditer(line))
 
 
 def missing_file(case: Case) -> str | None:
     lacked = _lacked_module(case)
-    script = os.path.basename(case.script_name)
     for path in _lacked_paths(case):
         is_beside, name = place_of_copy(path)
         if lacked and lacked[0] is _NODE and not os.path.isabs(path):  # Node starts from the file that asks.
             asker = case.failure.origin.path if case.failure.origin else case.home / _script_here(case)
             is_beside, name = True, os.path.relpath(Path(asker).parent / path, case.home)
         name = os.path.normpath(name)
-        if os.path.isabs(name) or name == "." or name.startswith("..") or (name == script and name in case.shipped):
+        if os.path.isabs(name):
+            if os.path.basename(name) in case.shipped and (case.on_cluster or not os.path.exists(name)):
+                return f"A task has no {name}, but has {os.path.basename(name)} in its folder: use that name."
+            continue
+        if name == "." or name.startswith(".."):
             continue
         here = case.home / name
-        # A bare word of the message, such as "open" or "data", is no evidence that a folder is meant.
-        is_here = os.path.isfile(here) or (os.path.isdir(here) and (f"'{path}'" in case.error or "/" in path))
+        is_here = os.path.exists(here)
         if is_beside and not case.job_folder:
             is_sibling = is_here or name in case.shipped
             if is_sibling and name.partition("/")[0] != Path(case.script_name).parts[0]:
                 return _together(case, name.partition("/")[0])
         elif case.is_shipped(name) or (case.job_folder and name == _script_here(case)):
             continue
-        elif os.path.basename(name) in case.shipped:
+        elif not case.job_folder and os.path.basename(name) in case.shipped:
             return f"Hadoop ships {name} as {os.path.basename(name)}: open it by that name."
         elif is_here and case.failure.source.startswith(f"{here}, "):
             return f"{name} is the job's input, which a task cannot open by name: read the records from stdin."
         elif is_here:
             return f"{name} is here but was not shipped: {case.how_to_ship(name)}."
+        elif case.job_folder and os.path.isfile(name) and (whole := Path(name).absolute()).is_relative_to(case.home):
+            inner = str(whole.relative_to(case.home))
+            ship = "" if case.is_shipped(inner) else f", and {case.how_to_ship(inner)}"
+            return f"A task's paths start from the job's folder: open {name} as {inner}{ship}."
     return None
 
 

@@ -40,7 +40,8 @@ _OTHER_LANGUAGES = [
 # What interpreters print after an error, and says nothing about it.
 _TRAILER = re.compile(
     r"\s*|Node\.js v.*|\(Use `node .*|\s+(at|from) \S.*|Require stack:|- /.*|\}"
-    r"|  (code|errno|syscall|path|url|requireStack): .*|Execution halted|Calls: .*|BEGIN failed--.*"
+    r"|  (code|errno|syscall|path|url|requireStack): .*|    '/.*',?|  \],?"
+    r"|Execution halted|Calls: .*|BEGIN failed--.*"
 )
 
 
@@ -56,7 +57,7 @@ def last_error(stderr: str) -> str:
     """Return the error that ended a script, without earlier ones that it got over."""
     if frames := list(_FRAME.finditer(stderr)):
         return stderr[frames[-1].end() :]
-    return "\n".join(up_to_error(stderr)[-4:])
+    return "\n".join(up_to_error(stderr)[-6:])
 
 
 def place_of_copy(path: str) -> tuple[bool, str]:
@@ -72,8 +73,8 @@ def without_copies(stderr: str, own_path: OwnPath = lambda name: "") -> str:
     return _COPY.sub(lambda match: own_path(match[1]) or match[1], _LIBRARY_FRAME.sub("", stderr))
 
 
-def find_origin(stderr: str, own_path: OwnPath) -> Origin | None:
-    """Return the innermost place in the user's files that stderr blames."""
+def find_origin(stderr: str, own_path: OwnPath, in_error: OwnPath) -> Origin | None:
+    """Return the innermost place in the user's files that stderr blames. `in_error` names the error's files."""
 
     def own(path: str) -> str:
         return own_path(os.path.normpath(place_of_copy(path)[1]))
@@ -81,7 +82,7 @@ def find_origin(stderr: str, own_path: OwnPath) -> Origin | None:
     frames = list(_FRAME.finditer(stderr.rpartition("Traceback (most recent call last):\n")[2]))
     if frames:
         last = frames[-1]
-        error = without_copies(last.string[last.end() :].strip(), own_path)
+        error = without_copies(last.string[last.end() :].strip(), in_error)
         if not (frame := next((frame for frame in reversed(frames) if own(frame[1])), None)) or not error:
             return None
         # Source that cannot be compiled is in no function. A record given to `eval` is in no file of the user's.
@@ -89,5 +90,5 @@ def find_origin(stderr: str, own_path: OwnPath) -> Origin | None:
         return Origin(own(frame[1]), int(frame[2]), (frame[4] or "").strip(), error, is_syntax)
     for pattern in _OTHER_LANGUAGES:
         if (match := pattern.search(stderr)) and (path := own(match["file"])):
-            return Origin(path, int(match["line"]), "", without_copies(match["error"], own_path))
+            return Origin(path, int(match["line"]), "", without_copies(match["error"], in_error))
     return None

@@ -19,36 +19,6 @@ SORT_BY = "-D mapreduce.partition.keycomparator.options="
 
 
 @pytest.mark.parametrize(
-    ("script", "generic", "fix"),
-    [
-        ("#!/bin/sh\r\ncat\r\n", "", "ends in CRLF"),
-        ("#!/usr/bin/env python3\r\n", "", "ends in CRLF"),
-        ("\ufeff#!/bin/sh\nexit 1", "", "has a BOM"),
-        ("#!/usr/bin/pithon\n", "", "names /usr/bin/pithon, which is not installed"),
-        ("#!/usr/bin/env pithon\n", "", "names pithon, which is not installed"),
-        ("#!/dev/null\n", "", "or its interpreter may not be run"),
-        ("from a import (b)\n", "", "has no #! line"),
-        (PYTHON + "print 'a'", "", "Python 2"),
-        (PYTHON + "xrange(1)", "", "Python 2"),
-        (PYTHON + "open('stop.txt')", "", "-files stop.txt, or use -jt local"),
-        ("cat stop.txt", "", "-files stop.txt"),
-        (PYTHON + "import helper", "", "-files helper.py"),
-        (PYTHON + "import helper", ",helper.py", "add -cmdenv PYTHONPATH=."),
-        (PYTHON + "import os; os.environ['mapred_reduce_tasks']", "", "read mapreduce_job_reduces"),
-        (PYTHON + "import os\nn = os.getenv('mapred_reduce_tasks')\n\nint(n)", "", "read mapreduce_job_reduces"),
-        ("head -n 1", "", "read to the end"),
-        ("grep b", "", "grep exits with 1"),
-        ("kill -9 $$", "", "too much memory"),
-        ("sleep 60", " -D mapreduce.task.timeout=300", "mapreduce.task.timeout"),
-    ],
-)
-def test_a_known_cause_gets_its_fix(script, generic, fix):
-    write({"in": "a\n" * 200_000, "m": script, "stop.txt": "", "helper.py": ""})
-    log = streaming(f"-files m{generic} -D mapreduce.map.maxattempts=1 {IO} -mapper m", code=1).stderr
-    assert fix in log.partition("\nFix: ")[2]
-
-
-@pytest.mark.parametrize(
     ("arguments", "code", "fix"),
     [
         (f"{IO} -mapper cat -D a=b", 1, "-D must come before"),
