@@ -21,6 +21,7 @@ from streamkit.check.reducer_alone import forgotten_key
 from streamkit.check.sample import SCALES, Line, shrink
 from streamkit.check.trial import Setup, TrialResult, Trials, Variation, in_portions, variations
 from streamkit.events import WarningKeeper
+from streamkit.diagnose.tracebacks import up_to_error
 from streamkit.hadoop.classes import is_script
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.job.model import Step
@@ -231,7 +232,7 @@ def _symptom(trials: Trials, variation: Variation, lines: list[Line] | None) -> 
 def _side(variation: Variation, label: str, outcome: TrialResult) -> Side:
     failed = None
     if failure := outcome.failure:
-        last_words = [*failure.stderr.strip().splitlines()[-1:], *filter(None, [failure.advice])]
+        last_words = [*up_to_error(failure.stderr.strip())[-1:], *filter(None, [failure.advice])]
         failed = "\n".join([f"the {failure.role} {what_happened(failure)}", *last_words])
     lines = list(map(os.fsdecode, outcome.lines))
     return Side(label, [*lines, *outcome.counters] if variation.is_exact else sorted(lines), failed)
