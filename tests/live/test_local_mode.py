@@ -99,7 +99,7 @@ def test_a_failure_then_resume_and_overwrite():
     )
     log = streamkit("submit", "job", "in", "-o", "out", "--overwrite", code=1).stderr
     assert "FileNotFoundError" in log
-    assert 'add files = ["stop.txt"]' in log
+    assert 'add "stop.txt" to `files`' in log
     assert parts() == [b"old\n"]
     write({"mended": ""})
     streamkit("submit", "job", "in", "-o", "out", "--overwrite", "--resume")

@@ -53,7 +53,7 @@ class Bench:
         (folder / "tmp").mkdir(parents=True)
         write(files)
         job = StreamingJob([], "", files=[Shipped(os.path.abspath(name), name) for name in files])
-        cache = Cache(job, copies, None, print)
+        cache = Cache(job, copies, None, lambda kind, **facts: None)
         cache.fill(str(folder))
         own = {"TMPDIR": f"{folder}/tmp", reaper.MARKER: self.scratch.marker("a:"), "mapred_task_id": "a"}
         basic = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "PYTHONHASHSEED": "1"}
