@@ -21,7 +21,6 @@ from streamkit.check.reducer_alone import forgotten_key
 from streamkit.check.sample import SCALES, Line, shrink
 from streamkit.check.trial import Setup, TrialResult, Trials, Variation, in_portions, variations
 from streamkit.diagnose.tracebacks import up_to_error
-from streamkit.diagnose.tracebacks import up_to_error
 from streamkit.events import WarningKeeper
 from streamkit.hadoop.classes import is_script
 from streamkit.hadoop.streaming import StreamingJob
