@@ -19,10 +19,12 @@ from streamkit.hadoop.paths import SCHEME, is_remote
 from streamkit.hadoop.wording import setting
 from streamkit.reaper import remove_tree
 from streamkit.storage.files import Entry, Files, InputFile
+from streamkit.storage.layout import VALUE_FOLDER
 from streamkit.storage.local_files import LocalFiles
 
 _PART = re.compile(r"part-([mr]-)?(\d{5,})(\.(?:gz|bz2|deflate|snappy|lz4|zst|avro))?")
-_MARKERS = ("_SUCCESS", ".DS_Store")
+_MARKERS = ("_SUCCESS", "_streamkit.json")
+_REJECTS = "_rejects"
 
 
 def needed_here(shipped: Iterable[str], job_folder: Path | None = None) -> dict[str, str]:
@@ -116,6 +118,9 @@ class Destination:
                         f"The output {self.path} will not be overwritten, since it holds {what} ({path})."
                     )
 
+    def _everything(self) -> list[Entry]:
+        return self._files.entries_under(self.path)
+
     def _refuse_unless_replaceable(self, entries: list[Entry] | None) -> None:
         if entries is None:
             return
@@ -124,7 +129,10 @@ class Destination:
                 f"The output {self.path} already exists. Choose another, or replace it with "
                 f"{setting(Conf.overwrite, 'true')}."
             )
-        if (name := _foreign_name(entries)) is not None:
+        name = _foreign_name(entries)
+        if name is None and any(entry.is_folder for entry in entries):
+            name = _foreign_name(self._everything())
+        if name is not None:
             fault = f"it holds {name}" if name else "it is a file"
             raise LaunchError(f"{self.path} will not be overwritten: {fault}, so it is not just a job's output.")
 
@@ -133,15 +141,25 @@ def _foreign_name(entries: list[Entry]) -> str | None:
     """Return the name of an entry that no job wrote. One job's parts are all named alike, and numbered from 0."""
     styles = set()
     for entry in sorted(entries):
-        name = entry.name[1:-4] if re.fullmatch(r"\..+\.crc", entry.name) else entry.name
-        part = _PART.fullmatch(name)
-        if not entry.is_file or not (part or name in _MARKERS):
+        folder, own = dirname(entry.name), basename(entry.name)
+        name = own[1:-4] if re.fullmatch(r"\..+\.crc", own) else own
+        part = None if folder == _REJECTS else _PART.fullmatch(name)
+        if not (_is_own_folder(entry.name) if entry.is_folder else entry.is_file and (part or _is_extra(folder, name))):
             return entry.name
-        if part and name == entry.name:
+        if part and name == own:
             styles.add((part[1], part[3]))
             if len(styles) > 1 or (len(part[2]) > 5 and int(part[2]) >= len(entries)):
                 return entry.name
     return None
+
+
+def _is_own_folder(path: str) -> bool:
+    return path == _REJECTS or all(map(VALUE_FOLDER.fullmatch, path.split("/")))
+
+
+def _is_extra(folder: str, name: str) -> bool:
+    """Say whether a file that is no part may lie in that folder of an output."""
+    return name == ".DS_Store" or (name.endswith(".tsv") if folder == _REJECTS else not folder and name in _MARKERS)
 
 
 def _refuse_immovable(folder: str) -> None:

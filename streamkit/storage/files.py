@@ -28,6 +28,17 @@ class Entry(NamedTuple):
     is_file: bool  # a regular file, and so neither a folder nor a link
     size: int
     changed: str
+    is_folder: bool = False  # a real one, and not a link to one
+
+
+def walk(entries_in: Callable[[str], list[Entry] | None], folder: str) -> list[Entry]:
+    """Return everything in a folder at any depth, named from that folder. Links are not followed."""
+    found = list(entries_in(folder) or ())
+    for entry in found:  # The list grows as it is read.
+        if entry.is_folder:
+            inside = entries_in(f"{folder}/{entry.name}") or ()
+            found += [inner._replace(name=f"{entry.name}/{inner.name}") for inner in inside]
+    return found
 
 
 class Files(Protocol):
@@ -41,6 +52,9 @@ class Files(Protocol):
 
     def entries_in(self, path: str) -> list[Entry] | None:
         """Return everything in a folder, or None if nothing is at the path. A file gives one entry with no name."""
+
+    def entries_under(self, folder: str) -> list[Entry]:
+        """Return everything in a folder at any depth, with names such as `dt=1` and `dt=1/part-00000`."""
 
     def resolve(self, path: str) -> str:
         """Return the path with its symbolic links followed."""

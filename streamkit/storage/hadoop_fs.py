@@ -19,6 +19,7 @@ from streamkit.storage.hadoop_fs_output import (
     Status,
     is_local_file_system,
     listed_files,
+    listed_tree,
     not_understood,
     octal_mode,
     statuses,
@@ -80,7 +81,14 @@ class HadoopFiles:
         if not (found := self._stat(literal(path), f"{path}/*")):
             return None
         inside = found[1:] if found[0].kind == "directory" else [found[0]._replace(name="")]
-        return [Entry(each.name, each.kind == "regular file", each.size, str(each.modified)) for each in inside]
+        return [_entry(each.name, each) for each in inside]
+
+    def entries_under(self, folder: str) -> list[Entry]:
+        if local := self.on_this_machine(folder):
+            return self._here.entries_under(local)
+        stated = self._stat(literal(folder), options=["-R"])[1:]
+        rows = self.run("-ls", "-R", folder) if stated else ""
+        return [_entry(name, status) for name, status in listed_tree(rows, stated)]
 
     def resolve(self, path: str) -> str:
         if local := self.on_this_machine(path):
@@ -157,8 +165,8 @@ class HadoopFiles:
         for checksum in target.rglob(".*.crc"):
             checksum.unlink()
         there, here = (
-            {(entry.name, entry.size) for entry in entries or () if entry.is_file and not entry.name.endswith(".crc")}
-            for entries in (self.entries_in(source), self._here.entries_in(str(target)))
+            {(entry.name, entry.size) for entry in entries if entry.is_file and not entry.name.endswith(".crc")}
+            for entries in (self.entries_under(source), self._here.entries_under(str(target)))
         )
         if there != here:
             raise StreamkitError(f"`hadoop fs -get` did not copy {min(there ^ here)[0]} of {source} whole.")
@@ -199,6 +207,10 @@ class HadoopFiles:
         code, output, log = self._call(*arguments, stdin=stdin)
         _check(code, log)
         return output
+
+
+def _entry(name: str, status: Status) -> Entry:
+    return Entry(name, status.kind == "regular file", status.size, str(status.modified), status.kind == "directory")
 
 
 def _unreadable(until: int = 0) -> NoReturn:

@@ -50,6 +50,16 @@ def listed_files(output: str, stated: list[Status]) -> list[tuple[str, Status]]:
     return [(path, newest[key]) for path, key in rows]
 
 
+def listed_tree(output: str, stated: list[Status]) -> list[tuple[str, Status]]:
+    """Return the relative path and status of all in one folder's `-ls -R`. `-stat -R` goes in the same order."""
+    rows = [(path, kind == "d") for kind, _, _, _, path in _ROW.findall(output)]
+    top = rows[0][0].removesuffix(posixpath.basename(rows[0][0])) if rows else ""
+    listed = [(posixpath.basename(path), is_folder) for path, is_folder in rows if path.startswith(top)]
+    if len(rows) != len(stated) or listed != [(each.name, each.kind == "directory") for each in stated]:
+        raise not_understood("-ls", output, f" It should list {len(stated)} name(s), unless they changed just now.")
+    return [(path.removeprefix(top), status) for (path, _), status in zip(rows, stated, strict=True)]
+
+
 def octal_mode(output: str) -> str:
     """Return the mode, such as 0750, from the output of `-ls -d` for one path."""
     if not (row := _ROW.search(output)):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from streamkit.hadoop.conf import Conf
 from streamkit.reaper import remove_tree
-from streamkit.storage.files import Entry, InputFile
+from streamkit.storage.files import Entry, InputFile, walk
 from streamkit.storage.listing import list_inputs
 from streamkit.storage.local import version_of
 
@@ -31,8 +31,12 @@ class LocalFiles:
         for name in names:
             with suppress(FileNotFoundError):
                 status = os.lstat(os.path.join(path, name))
-                entries.append(Entry(name, stat.S_ISREG(status.st_mode), status.st_size, version_of(status)))
+                is_file, is_folder = stat.S_ISREG(status.st_mode), stat.S_ISDIR(status.st_mode)
+                entries.append(Entry(name, is_file, status.st_size, version_of(status), is_folder))
         return entries
+
+    def entries_under(self, folder: str) -> list[Entry]:
+        return walk(self.entries_in, folder)
 
     def resolve(self, path: str) -> str:
         return os.path.realpath(path)

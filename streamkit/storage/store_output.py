@@ -12,7 +12,7 @@ from streamkit.errors import LaunchError, StreamkitError
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import canonical, split_uri
 from streamkit.storage.destination import Destination
-from streamkit.storage.files import InputFile
+from streamkit.storage.files import Entry, InputFile, walk
 from streamkit.storage.local import cache_folder
 from streamkit.storage.local_files import LocalFiles
 from streamkit.storage.stores import store_of
@@ -41,6 +41,9 @@ class StoreDestination(Destination):
 
     def beside(self, purpose: str) -> str:
         return f"{self._here}/.{hashlib.sha256(os.fsencode(canonical(self.path))).hexdigest()[:16]}.{purpose}"
+
+    def _everything(self) -> list[Entry]:
+        return walk(self._store.entries_in, self.path)
 
     def _move_into_place(self, folder: str) -> None:
         sizes = {

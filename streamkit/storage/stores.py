@@ -77,7 +77,8 @@ class Store:
             return [Entry("", False, 0, "")]
         inside = self.children(uri)
         return [
-            Entry(posixpath.basename(each.uri), not each.is_folder, each.size, str(each.modified)) for each in inside
+            Entry(posixpath.basename(each.uri), not each.is_folder, each.size, str(each.modified), each.is_folder)
+            for each in inside
         ]
 
     def glob(self, pattern: str) -> list[Info]:
