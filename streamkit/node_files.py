@@ -38,7 +38,7 @@ def put_into_output(local_folder: str) -> None:
     """Copy a folder's files and subfolders into the task's output, beside what is there. A failure raises OSError."""
     if not os.listdir(local_folder):
         return
-    output = os.environ["mapreduce_task_output_dir"].rstrip("/")  # noqa: SIM112
+    output = os.environ["mapreduce_task_output_dir"].rstrip("/")
     target = on_this_machine(output)
     if target:
         for folder, _, names in os.walk(local_folder):

@@ -150,11 +150,13 @@ def library_for(job: Job, folder: Path | None) -> str | None:
 
 
 def library_zip() -> bytes:
-    """Return a zip that holds streamkit.task alone, and can be put on PYTHONPATH."""
+    """Return a zip that holds only what tasks import, and can be put on PYTHONPATH."""
     import zipfile
 
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(zipfile.ZipInfo("streamkit/__init__.py"), b"")
-        archive.writestr(zipfile.ZipInfo("streamkit/task.py"), (Path(__file__).parent.parent / "task.py").read_bytes())
+        package = Path(__file__).parent.parent
+        for name in ("task.py", "node_files.py"):
+            archive.writestr(zipfile.ZipInfo(f"streamkit/{name}"), (package / name).read_bytes())
     return buffer.getvalue()
