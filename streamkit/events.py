@@ -205,4 +205,8 @@ class WarningKeeper(Listener):
             is_new = (topic or text) not in self.warnings
             self.warnings.setdefault(topic or text, text)
         if is_new:
-            self.note(f"warning: {text}")
+            self.show(f"warning: {text}")
+
+    def show(self, text: str) -> None:
+        """Say something that even a quiet run says."""
+        self.note(text)

@@ -44,6 +44,7 @@ def run(
     properties: Mapping[str, object] | None = None,
     overwrite: bool = False,
     resume: bool = False,
+    if_changed: bool = False,
     python: StrPath | None = None,
     trace: bool = False,
     trace_key: str | None = None,
@@ -64,6 +65,7 @@ def run(
     settings |= {Conf.trace_key: trace_key} if trace_key else {}
     loaded, count = job_of(job), None if reducers is None else int(reducers)
     options = Options(count, settings, overwrite, resume, path_of(python, "python") if python else None)
+    options.if_changed = if_changed
     if until is not None:
         loaded, options = up_to(loaded, options, until)
     listener, chunks = WarningKeeper(), list[bytes]()

@@ -170,8 +170,11 @@ def _one_for_each_cause(job: StreamingJob, faults: list[_Fault]) -> Iterator[_Fa
     explained |= {"pipe-tab"} if "no-tab" in names else set()
     if "last-key" in names:
         explained |= {"not-per-key", "combiner-result"} if job.combiner == job.reducer else {"not-per-key"}
+    headers = [fault for fault in faults if fault.name == "reducer-header"]  # Several liberties can show this one.
     for fault in faults:
-        if fault.variation.liberty == "values" and "pipe-order" in names:
+        if fault.name == "reducer-header":
+            yield from [fault] if fault is headers[0] else []
+        elif fault.variation.liberty == "values" and "pipe-order" in names:
             yield fault._replace(remark=_HIDDEN_BY_PIPE)
         elif fault.name == "no-tab" and "pipe-tab" in names:
             yield fault._replace(remark=_TAB_MATTERS_TOO)

@@ -1,10 +1,11 @@
 """The commands that take a job folder: `new`, `run`, `check`, `submit` and `jobs`."""
 
+import functools
 import json
 import os
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from streamkit.check.findings import LIBERTIES
-from streamkit.errors import LaunchError
+from streamkit.errors import LaunchError, StreamkitError
 from streamkit.hadoop.pasted import retyped
 from streamkit.hadoop.paths import without_markers
 from streamkit.hadoop.wording import speak_for
@@ -54,7 +55,23 @@ overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace an earlier job's output, once this one has succeeded."
 )
 resume_option = click.option("--resume", is_flag=True, help="Go on from the steps that a failed run finished.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the summary, or the failure, as JSON.")
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print only warnings and failures.")
+
+
+def failing_as_json(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def wrapper(**given: Any) -> None:
+        try:
+            command(**given)
+        except (StreamkitError, OSError) as error:
+            if given["as_json"] and not isinstance(error, BrokenPipeError):
+                from streamkit.report.terminal import failure_as_json, print_json
+
+                print_json(failure_as_json(given["job"], error), given["output"] not in (None, "-"))
+            raise
+
+    return wrapper
 
 
 def print_commands(lines: Iterable[str]) -> None:
@@ -92,6 +109,7 @@ def new(name: Path) -> None:
 @click.option("--python", metavar="COMMAND", help="The interpreter for Python scripts, such as pypy3.")
 @overwrite_option
 @resume_option
+@click.option("--if-changed", is_flag=True, help="Do nothing if the output is up to date, and else replace it.")
 @click.option("--trace", flag_value="true", help="Show the first records at each phase of each step.")
 @click.option("--trace-key", metavar="KEY", help="Show what happened to one key, and which maps printed it.")
 @click.option("--keep-phases", type=PATH, metavar="FOLDER", help="Write every phase's records as files.")
@@ -103,6 +121,8 @@ def new(name: Path) -> None:
 @dry_run_option
 @json_option
 @click.option("-v", "--verbose", is_flag=True, help="Show the scripts' stderr as they run.")
+@quiet_option
+@failing_as_json
 def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[str, str], **given: Any) -> None:
     """Run a job on this machine.
 
@@ -125,6 +145,7 @@ def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[
     loaded = load_job(job)
     output = None if output == "-" else output
     options = Options(given["reducers"], properties, given["overwrite"], given["resume"], given["python"])
+    options.if_changed = given["if_changed"]
     if output is None and (options.resume or options.overwrite):
         raise click.UsageError("--resume and --overwrite need -o.")
     properties |= {getattr(Conf, name): str(given[name]) for name in _SETTINGS if given[name]}
@@ -138,7 +159,7 @@ def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[
 
         expectation = Expectation(given["expect"])
     with (
-        reporting(loaded.name, given["verbose"], job_wide_conf(loaded, options)) as reporter,
+        reporting(loaded.name, given["verbose"], job_wide_conf(loaded, options), quiet=given["quiet"]) as reporter,
         open(sys.stdout.fileno(), "wb", closefd=False) as stdout,
     ):
 
@@ -244,7 +265,11 @@ def check(
 @click.option("--keep", type=click.FloatRange(min=0), metavar="SECONDS", help="Keep the temporary cluster for a while.")
 @dry_run_option
 @json_option
-def submit(job: str, inputs: tuple[str, ...], output: str, as_json: bool, dry_run: bool, **given: Any) -> None:
+@quiet_option
+@failing_as_json
+def submit(
+    job: str, inputs: tuple[str, ...], output: str, as_json: bool, dry_run: bool, quiet: bool, **given: Any
+) -> None:
     """Run a job on Hadoop, through the client and the configuration that you already have.
 
     Paths are the cluster's, unless --local-paths is given.
@@ -260,7 +285,7 @@ def submit(job: str, inputs: tuple[str, ...], output: str, as_json: bool, dry_ru
     from streamkit.job.folder import load_job
     from streamkit.report.terminal import reporting
 
-    with reporting(job, verbose=False, conf=Conf(), brief=False) as reporter:
+    with reporting(job, verbose=False, conf=Conf(), brief=False, quiet=quiet) as reporter:
         submission = Submission(load_job(job), inputs, output, reporter, **given)
         if dry_run:
             print_commands(submission.commands())

@@ -134,6 +134,7 @@ class Options:
     libjars: list[Shipped] = field(default_factory=list)
     defaults: dict[str, str] = field(default_factory=dict)  # properties that the job and -D may override
     on_cluster: bool = False
+    if_changed: bool = False
 
     @property
     def interpreter(self) -> str | None:

@@ -11,7 +11,7 @@ from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.configuration import parse_int, refuse_control_characters
 from streamkit.hadoop.streaming import Shipped, StreamingJob
 from streamkit.job.functions import CALLER
-from streamkit.job.model import Job, Options, Step
+from streamkit.job.model import JOB_INPUT, Job, Options, Step
 from streamkit.job.shipping import LIBRARY_ZIP, calls_functions, command_line
 from streamkit.job.step_keys import INPUTS, OUTPUTS
 
@@ -26,7 +26,12 @@ def job_wide_conf(job: Job, options: Options) -> Conf:
         name: value for step in job.steps for name, value in step.properties.items() if name.startswith("streamkit.")
     }
     first = job.steps[0]
-    return Conf(first.properties) | {Conf.input_format: INPUTS[first.formats.input][0]} | settings | options.properties
+    return (
+        Conf(_nested_folders(first, options) | first.properties)
+        | {Conf.input_format: INPUTS[first.formats.input][0]}
+        | settings
+        | options.properties
+    )
 
 
 def reducers_of(job: Job, step: Step, options: Options) -> int:
@@ -60,6 +65,7 @@ def step_properties(job: Job, step: Step, options: Options, carried: Mapping[str
     generated = {Conf.name: name} | _record_properties(step, reducers_of(job, step, options))
     if step.formats.input == "sequence" and any(writes_keys_only(job, each, options) for each in job.writers_for(step)):
         generated["stream.map.input"] = "keyonlytext"  # Hadoop would add a tab and "(null)" to each line.
+    generated |= _nested_folders(step, options) if JOB_INPUT in step.inputs else {}
     if step.per_key is not None and not options.on_cluster:
         generated[Conf.per_key] = str(step.per_key).lower()
     properties = options.defaults | generated | _renamed(step.properties) | _renamed(options.properties) | dict(carried)
@@ -113,6 +119,12 @@ def streaming_job(
         libjars=options.libjars,
         cached_files=[Shipped(path, name) for name, path in side.items()],
     )
+
+
+def _nested_folders(step: Step, options: Options) -> dict[str, str]:
+    """On this machine a job reads the folders inside its input too, unless it says to pass them over."""
+    ignores = Conf(step.properties | options.properties).ignores_subfolders
+    return {} if options.on_cluster or ignores else {Conf.recursive: "true"}
 
 
 def _record_properties(step: Step, reducers: int) -> dict[str, str]:

@@ -65,13 +65,20 @@ def run_job(
         scratch, backend = resources.scratch, LocalBackend(job, conf, resources)
         patterns, files = readable_inputs(inputs, conf, scratch.path)
         refuse_report_over(conf, [*(file.path for file in files), *map(str, shipped_paths(job, job.files))])
+        if not files:
+            listener.warning(
+                f"The input has no files: {', '.join(inputs)}. Names that start with `_` or `.` are skipped."
+            )
         needed = needed_here(job.files, job.folder)
         prepare_kept_phases(
             conf, [*needed, *(file.path for file in files)], located(output) if isinstance(output, str) else ""
         )
         if isinstance(output, str):
-            destination = destination_at(located(output), conf, options.overwrite or conf.overwrite, needed, files)
+            overwrite = options.overwrite or conf.overwrite or options.if_changed
+            destination = destination_at(located(output), conf, overwrite, needed, files)
             route = Route.to(destination, patterns, files, str(make_holder(destination, scratch.remove_at_exit)))
+        elif options.if_changed:
+            raise UsageError(f"{option('--if-changed')} needs an output folder.")
         else:
 
             def print_result(folder: str) -> None:

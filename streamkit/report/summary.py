@@ -11,6 +11,8 @@ from streamkit.workflow.driver import StepSummary, Summary
 
 
 def summary_text(summary: Summary) -> str:
+    if not summary.steps:
+        return f"Nothing has changed since {summary.output} was made."
     lines = [line for step in summary.steps for line in _step_lines(step)]
     runs = [run for step in summary.steps for run in step.runs]
     lines += closing_remarks(runs)

@@ -59,7 +59,7 @@ class PlainReporter(WarningKeeper):
     def show_failure(self) -> None:
         if self._failure and not self._is_failure_shown:
             self._is_failure_shown = True
-            self.note(f"An attempt failed, and the job goes on: {describe(self._failure, self._verbose)}")
+            self.show(f"An attempt failed, and the job goes on: {describe(self._failure, self._verbose)}")
 
     def phase_started(self, step: str, phase: Phase) -> None:
         if phase.total >= _WORTH_A_LINE or not self._brief:
@@ -78,7 +78,8 @@ class PlainReporter(WarningKeeper):
         """Print the summary. As JSON it goes to stdout, unless the job's result went there."""
         self.show_failure()
         if as_json:
-            print(json.dumps(summary.as_json()), file=sys.stdout if summary.output else sys.stderr, flush=True)
+            more = {"succeeded": True, "unchanged": not summary.steps, "warnings": list(self.warnings.values())}
+            print_json(summary.as_json() | more, bool(summary.output))
         else:
             self.note(summary_text(summary))
 
@@ -86,16 +87,41 @@ class PlainReporter(WarningKeeper):
         """Stop drawing on the terminal."""
 
 
+class QuietReporter(PlainReporter):
+    def note(self, text: str) -> None:
+        pass
+
+    def show(self, text: str) -> None:
+        super().note(text)
+
+
+def print_json(summary: dict[str, object], has_output: bool) -> None:
+    print(json.dumps(summary), file=sys.stdout if has_output else sys.stderr, flush=True)
+
+
+def failure_as_json(job: str, error: Exception) -> dict[str, object]:
+    cause: dict[str, object] = {"message": explain(error), "exit_code": getattr(error, "exit_code", 1)}
+    if isinstance(error, JobFailed):
+        failure = error.failure
+        cause |= {"step": failure.step, "role": failure.role, "fix": failure.advice or None, "log": failure.log or None}
+    return {"job": job, "succeeded": False, "error": cause, "warnings": vars(error).get("warnings", [])}
+
+
 @contextmanager
-def reporting(title: str, verbose: bool, conf: Conf, brief: bool = True) -> Iterator[PlainReporter]:
+def reporting(
+    title: str, verbose: bool, conf: Conf, brief: bool = True, quiet: bool = False
+) -> Iterator[PlainReporter]:
     """`conf` has the settings that ask for a page or a trace. Both are given after a failure too."""
     page = conf.report
     if page and os.path.isfile(page) and os.path.getsize(page) and not page.lower().endswith((".html", ".htm")):
         raise UsageError(f"The report would replace {page}, which is not an HTML page. Name another file.")
-    if sys.stderr.isatty() and not conf.debug:
+    reporter: PlainReporter
+    if quiet:
+        reporter = QuietReporter()
+    elif sys.stderr.isatty() and not conf.debug:
         from streamkit.report.live import LiveReporter
 
-        reporter: PlainReporter = LiveReporter(verbose)
+        reporter = LiveReporter(verbose)
     else:
         reporter = PlainReporter(verbose, brief)
     reporter.wants_hot_keys = bool(page)
@@ -104,6 +130,7 @@ def reporting(title: str, verbose: bool, conf: Conf, brief: bool = True) -> Iter
         yield reporter
         reporter.show_failure()
     except BaseException as raised:
+        vars(raised)["warnings"] = list(reporter.warnings.values())
         if isinstance(raised, JobFailed):
             raised.verbose = verbose
         else:
@@ -114,7 +141,7 @@ def reporting(title: str, verbose: bool, conf: Conf, brief: bool = True) -> Iter
         reporter.close()
         traced = traced_steps(reporter.shapes, reporter.steps)
         if traced and (conf.trace or conf.trace_key):
-            reporter.note(trace_text(traced, os.fsdecode(conf.trace_key)))
+            reporter.show(trace_text(traced, os.fsdecode(conf.trace_key)))
         if page and reporter.steps:
             from streamkit.report.page import write_page
 

@@ -58,6 +58,16 @@ def expand(pattern: str, tree: Tree = DISK) -> list[str]:
     return sorted(paths if spans_folders else set(paths))
 
 
+def matches_within(pattern: str, names: list[str]) -> bool:
+    """Say whether a relative pattern matches some adjacent names of a path."""
+    for alternative in _alternatives(_TOKEN.findall(pattern), pattern):
+        parts = [_compile(_TOKEN.findall(part)) for part in alternative.split("/") if part]
+        for start in range(len(names) - len(parts) + 1):
+            if all(part.fullmatch(name) for part, name in zip(parts, names[start:], strict=False)):
+                return True
+    return False
+
+
 def refuse_too_many(count: int, pattern: str) -> None:
     if count > MOST_PATHS:
         raise LaunchError(f"The input {pattern} has more than {MOST_PATHS:,} files. Join them into fewer.")

@@ -1,17 +1,19 @@
 """The paths that a person writes, and the inputs that they name."""
 
 import os
+import re
 import select
 import stat
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from streamkit.errors import UsageError
+from streamkit.errors import LaunchError, UsageError
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import escape_glob, is_remote, local_path, split_commas, split_uri, without_markers
 from streamkit.storage import stand_in
 from streamkit.storage.files import InputFile
+from streamkit.storage.globs import matches_within
 from streamkit.storage.listing import list_inputs
 from streamkit.storage.local import local_file
 from streamkit.units import MIB
@@ -55,7 +57,21 @@ def input_patterns(inputs: Sequence[str], spool: Path | None) -> list[str]:
         else:
             pattern = escape_glob(",").join(split_commas(name))  # Hadoop cuts -input at a comma.
             patterns.append(os.path.join(escape_glob(os.getcwd()), pattern))
-    return patterns
+    return [each for pattern in patterns for each in _at_any_depth(pattern)]
+
+
+def _at_any_depth(pattern: str) -> list[str]:
+    """Replace a pattern that has `**`, which Hadoop would read as `*`, by the files that it matches."""
+    top, *tails = re.split(r"/\*\*(?=/|$)", pattern)
+    if len(tails) > 1:
+        raise UsageError(f"The input {pattern} may have only one `**`.")
+    if not tails or not tails[0].strip("/"):
+        return [top]
+    files = list_inputs([top], Conf({Conf.recursive: "true"}))
+    depth = len((top if is_remote(top) else os.path.normpath(top)).split("/"))
+    if found := [file.path for file in files if matches_within(tails[0], file.path.split("/")[depth:])]:
+        return list(map(escape_glob, found))
+    raise LaunchError(f"The input {pattern} matches no file.")
 
 
 def _is_stream(name: str) -> bool:
@@ -87,7 +103,7 @@ def files_named(name: str) -> list[InputFile]:
             return [store.input_file(info)]
     elif os.path.isfile(path := located(name)):
         return [local_file(path)]
-    return list_inputs(input_patterns([name], None), Conf())
+    return list_inputs(input_patterns([name], None), Conf({Conf.recursive: "true"}))
 
 
 def parts_of(output: str) -> list[InputFile]:

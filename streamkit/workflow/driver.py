@@ -4,6 +4,7 @@ import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,7 +45,7 @@ class Summary:
     job: str
     output: str | None
     seconds: float
-    steps: list[StepSummary]
+    steps: list[StepSummary]  # empty if nothing had changed, and so nothing ran
 
     @property
     def counters(self) -> dict[str, dict[str, int]]:
@@ -100,6 +101,14 @@ def drive(
     options = replace(options, library=library_for(job, scratch))
     for advice in advice_on(job, options):
         listener.warning(advice)
+    if options.if_changed and route.output:
+        from streamkit.workflow.fingerprint import fingerprints
+        from streamkit.workflow.stamp import Stamp
+
+        stamp = Stamp(fingerprints(job, options, list(route.inputs))[job.steps[-1].name], route.output)
+        if stamp.is_in_output():
+            return Summary(job.name, route.output, time.monotonic() - started, [])
+        route = route._replace(publish=partial(_in_turn, stamp.add_to, route.publish))
     listener.job_started([step.shape for step in job.steps])
     flow = Flow(job, options, route.patterns, route.work, backend, listener)
     if scratch and route.kept:
@@ -107,6 +116,11 @@ def drive(
     else:
         route.publish(flow.run())
     return Summary(job.name, route.output, time.monotonic() - started, [_summary_of(step, flow) for step in job.steps])
+
+
+def _in_turn(first: Callable[[str], None], second: Callable[[str], None], result: str) -> None:
+    first(result)
+    second(result)
 
 
 def _summary_of(step: Step, flow: Flow) -> StepSummary:
