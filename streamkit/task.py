@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     Group = Tuple[Any, Iterator[str]]
     Range = Tuple[int, int, int, int]  # first field, first character, last field, last character; 0 is open
 
-__all__ = ["count", "input_file", "run_mapper", "run_reducer", "side_lines", "status"]
+__all__ = ["count", "input_file", "rows", "run_mapper", "run_reducer", "side_lines", "status"]
 
 ROLES = ("mapper", "combiner", "reducer")
 
@@ -70,6 +70,18 @@ def input_file() -> str:
         raise RuntimeError('A map of input_format = "combine" reads many files, so input_file() cannot name one')
     uri = os.environ.get("mapreduce_map_input_file", "")
     return os.fsencode(uri[len("file:") :] if uri.startswith("file:") else uri).decode("utf-8", "surrogateescape")
+
+
+def rows(lines: "Iterable[str]") -> "Iterator[List[str]]":
+    """Yield each line's values, for a step that names a table's `columns`. Their escapes are undone."""
+    for line in lines:
+        values = line.split("\t")
+        yield list(map(_unescaped, values)) if "\\" in line else values
+
+
+def _unescaped(value: str) -> str:
+    pieces = value.split("\\\\")
+    return "\\".join(piece.replace("\\t", "\t").replace("\\n", "\n").replace("\\r", "\r") for piece in pieces)
 
 
 def side_lines(name: str) -> "Iterator[str]":

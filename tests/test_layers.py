@@ -13,7 +13,7 @@ PACKAGE = ROOT / "streamkit"
 LAYERS = [
     *("__main__", "cli", "api", "fs_shell", "check", "local", "cluster", "report", "workflow", "engine", "process"),
     *("diagnose", "formats", "shuffle", "job", "env", "storage", "columns", "events", "hadoop"),
-    *("tuning", "reaper", "units", "errors", "task", "node_files"),
+    *("tuning", "reaper", "units", "errors", "tables", "task", "node_files"),
 ]
 
 

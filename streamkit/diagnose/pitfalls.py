@@ -157,7 +157,7 @@ def inspect_contents(files: list[InputFile], conf: Conf, observe: Observe) -> No
     if conf.input_format == classes.AVRO_INPUT:
         for file in (file for file in files if avro_skips(file.path, conf)):
             observe("skipped Avro", path=file.path)
-    elif "SequenceFile" not in conf.input_format:
+    elif "SequenceFile" not in conf.input_format and conf.input_format != classes.TABLE_INPUT:
         unopened = set([file.path for file in files if codec_of(file.path) is BZIP2][_MOST_DECOMPRESSED:])
 
         def inspect(file: InputFile) -> None:

@@ -74,6 +74,7 @@ INPUT_FORMATS = {
     MAPRED + "SequenceFileInputFormat": "sequence.reader.FORMAT",
     MAPRED + "SequenceFileAsTextInputFormat": "sequence.reader.AS_TEXT_FORMAT",
     classes.AVRO_INPUT: "avro.files.FORMAT",
+    classes.TABLE_INPUT: "table_input.FORMAT",
     classes.STREAM_INPUT: "text.KEY_VALUE_FORMAT",  # unless it is given one of the record readers
 }
 RECORD_READERS = {classes.XML_READER: "xml.FORMAT", MAPRED + "LineRecordReader": "text.KEY_VALUE_FORMAT"}

@@ -46,7 +46,7 @@ def read_text(split: Split, reading: Reading, delimiter: bytes | None = None) ->
     delimiter = reading.conf.record_delimiter if delimiter is None else delimiter
     max_length = reading.conf.longest_line if Conf.longest_line in reading.conf else None
     for own, offset, source, has_bom in _own_blocks(split, delimiter, reading):
-        pairs = partial(_pairs, own, split.start + offset, delimiter, max_length, has_bom)
+        pairs = partial(text_pairs, own, split.start + offset, delimiter, max_length, has_bom)
         if delimiter or max_length is not None:
             yield Records.of(pairs(), source.progress)
         else:
@@ -93,7 +93,7 @@ def _own_blocks(split: Split, delimiter: bytes, reading: Reading) -> Iterator[tu
             offset += stop
 
 
-def _pairs(block: Bytes, offset: int, delimiter: bytes, max_length: int | None, has_bom: bool) -> Pairs:
+def text_pairs(block: Bytes, offset: int, delimiter: bytes, max_length: int | None, has_bom: bool) -> Pairs:
     stops, ends = terminators(block, delimiter)
     if not len(ends) or ends[-1] < len(block):
         stops, ends = np.append(stops, len(block)), np.append(ends, len(block))

@@ -73,6 +73,7 @@ class Conf(Configuration):
 
     # Reading records.
     input_format = Property("mapred.input.format.class", classes.TEXT_INPUT)
+    table = Property("streamkit.table", "")  # a step's `tables.base.Settings`, as JSON
     record_reader = Property("stream.recordreader.class", "")
     record_delimiter = Property("textinputformat.record.delimiter", b"")
     longest_line = Property("mapreduce.input.linerecordreader.line.maxlength", 2**31 - 1)

@@ -33,6 +33,11 @@ def _faults(job: Job, options: Options) -> Iterator[str]:
         for writer in writers:
             reads, writes = reader.formats.input, writer.formats.output
             source = "its own last round" if writer is reader else f"step {writer.name}"
+            if reader.formats.table:
+                yield (
+                    f"Step {reader.name} reads {source} as {reads}, but only the job's input can be a table. Read the "
+                    "table in a step of its own, which needs no scripts, and let this step read that one."
+                )
             if writes != ("text" if reads in _READS_TEXT else reads):
                 yield (
                     f"Step {reader.name} reads {source} as {reads}, but that is written as {writes}. "

@@ -10,6 +10,7 @@ from streamkit.events import StepShape
 from streamkit.hadoop.counters import Key
 from streamkit.hadoop.paths import escape_glob
 from streamkit.hadoop.streaming import Shipped
+from streamkit.tables.base import Settings
 
 JOB_INPUT = "$input"
 
@@ -30,6 +31,7 @@ class Bound(NamedTuple):
 class Formats(NamedTuple):
     input: str = "text"
     output: str = "text"
+    table: Settings | None = None  # how the input is read, if it is a table
 
 
 class Ordering(NamedTuple):

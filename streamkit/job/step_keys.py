@@ -1,5 +1,6 @@
 """Reading job.toml's values: tables whose errors say where and what, and a step's formats and order."""
 
+import codecs
 import re
 import shlex
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.keyspec import parse_key_options
 from streamkit.job.model import Formats, Ordering
+from streamkit.tables.base import READERS, Settings
 
 T = TypeVar("T")
 
@@ -80,11 +82,13 @@ INPUTS = {
     "combine": (classes.COMBINE_INPUT, _NO_OFFSETS),
     "sequence": (classes.MAPRED + "SequenceFileAsTextInputFormat", {}),
     "avro": (classes.AVRO_INPUT, _NO_VALUES),
+    **dict.fromkeys(READERS, (classes.TABLE_INPUT, _NO_OFFSETS)),
     "xml": (classes.STREAM_INPUT, _NO_VALUES | {Conf.record_reader: classes.XML_READER}),
 }
 OUTPUTS = {"text": classes.TEXT_OUTPUT, "sequence": classes.SEQUENCE_OUTPUT, "avro": classes.AVRO_OUTPUT}
 CODECS = {"gzip": "Gzip", "bzip2": "BZip2", "deflate": "Default", "snappy": "Snappy", "lz4": "Lz4", "zstd": "ZStandard"}
-FORMAT_KEYS = ("input_format", "xml", "output_format", "compress")
+_CSV_KEYS = ("header", "delimiter", "encoding")
+FORMAT_KEYS = ("input_format", "columns", *_CSV_KEYS, "xml", "output_format", "compress")
 
 
 def read_formats(table: Table, implied: str) -> tuple[Formats, dict[str, str]]:
@@ -99,6 +103,9 @@ def read_formats(table: Table, implied: str) -> tuple[Formats, dict[str, str]]:
             'XML input needs its marks, and no other format has any: xml = { begin = "<p>", end = "</p>" }.'
         )
     properties = INPUTS[formats.input][1] | {f"stream.recordreader.{name}": mark for name, mark in marks.items()}
+    if settings := _table_settings(table, formats.input):
+        formats = formats._replace(table=settings)
+        properties[Conf.table] = settings.to_json()
     if formats.output == "sequence":
         properties["mapreduce.job.output.key.class"] = classes.HADOOP + "io.Text"
     if codec := _choice(table, "compress", list(CODECS)):
@@ -108,6 +115,30 @@ def read_formats(table: Table, implied: str) -> tuple[Formats, dict[str, str]]:
         properties[Conf.codec] = f"{classes.HADOOP}io.compress.{CODECS[codec]}Codec"
         properties[Conf.compression_type] = "BLOCK"
     return formats, properties
+
+
+def _table_settings(table: Table, input_format: str) -> Settings | None:
+    for key in _CSV_KEYS:
+        if key in table.values and input_format != "csv":
+            raise table.error(f'`{key}` is only for input_format = "csv".')
+    columns = table.get("columns", list)
+    if input_format not in READERS:
+        if columns is not None:
+            raise table.error(f"`columns` needs an `input_format` that has them: {', '.join(READERS)}.")
+        return None
+    if columns == [] or not all(type(each) is str or (type(each) is int and each > 0) for each in columns or ()):
+        raise table.error('`columns` must list names, or numbers from 1, as in columns = ["symbol", "close"].')
+    header = table.get("header", bool) is not False
+    if not header and any(type(each) is str for each in columns or ()):
+        raise table.error("with `header = false` the columns have no names, so `columns` must list numbers from 1.")
+    delimiter, encoding = table.get("delimiter", str) or "", table.get("encoding", str) or ""
+    if len(delimiter.encode()) > 1 or delimiter in ('"', "\r", "\n"):
+        raise table.error('`delimiter` must be one ASCII character, as in ";" or "\\t", and no quote or line break.')
+    try:
+        "".encode(encoding or "utf-8")
+    except (LookupError, UnicodeError):
+        raise table.error(f'there is no encoding {encoding!r}. Common ones are "cp1252" and "utf-16".') from None
+    return Settings(input_format, tuple(columns or ()), header, delimiter, encoding and codecs.lookup(encoding).name)
 
 
 def _choice(table: Table, key: str, choices: list[str]) -> str | None:

@@ -23,7 +23,10 @@ def fixed_reducers(step: Step) -> int | None:
 def job_wide_conf(job: Job, options: Options) -> Conf:
     """Return the properties that hold for a whole run: how to list its input, and the runner's settings."""
     settings = {
-        name: value for step in job.steps for name, value in step.properties.items() if name.startswith("streamkit.")
+        name: value
+        for step in job.steps
+        for name, value in step.properties.items()
+        if name.startswith("streamkit.") and name != Conf.table
     }
     first = job.steps[0]
     return (
