@@ -67,7 +67,7 @@ def sort(
 def cat(paths: tuple[str, ...]) -> None:
     """Print the records of files or output folders as text, like `hadoop fs -text`.
 
-    Reads text in any of Hadoop's codecs, SequenceFiles and Avro files.
+    Reads text in any of Hadoop's codecs, SequenceFiles, Avro, Parquet, ORC and RCFile.
 
     \b
     Example:

@@ -127,6 +127,8 @@ OBSERVATIONS = {
         "damaged bzip2": "{path} is not valid bzip2, and Hadoop would not notice: {fault}.",
         "wide text": "{path} is {content}, which Hadoop misreads: convert it with `iconv -f {content} -t UTF-8`.",
         "container": "{path} holds {content} data, which Hadoop reads as text under that name: name its input format.",
+        "table": "{path} holds {content} data, which is not text: in a job folder's job.toml, write "
+        '`input_format = "{input_format}"`.',
         "not text": "{path} holds {content} data, which Hadoop reads as text under that name: unpack it or convert it "
         "to text first.",
         "compressed XML": "{path} is compressed, and Hadoop's XML reader does not decompress: unpack it first.",

@@ -11,7 +11,7 @@ from streamkit.diagnose.observations import COMBINER_KEYS, MISSING_FIELD, refuse
 from streamkit.errors import DataError
 from streamkit.events import Failure, Listener, Observe
 from streamkit.formats.codecs.table import BZIP2, codec_of, is_splittable
-from streamkit.formats.signatures import AVRO, HEAD_SIZE, SEQUENCE, TAIL_SIZE, avro_skips, kind_of
+from streamkit.formats.signatures import AVRO, HEAD_SIZE, SEQUENCE, TABLE_FORMATS, TAIL_SIZE, avro_skips, kind_of
 from streamkit.formats.splits import Split, open_source
 from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
@@ -157,7 +157,10 @@ def inspect_contents(files: list[InputFile], conf: Conf, observe: Observe) -> No
     if conf.input_format == classes.AVRO_INPUT:
         for file in (file for file in files if avro_skips(file.path, conf)):
             observe("skipped Avro", path=file.path)
-    elif "SequenceFile" not in conf.input_format and conf.input_format != classes.TABLE_INPUT:
+    elif "SequenceFile" not in conf.input_format and conf.input_format not in (
+        classes.TABLE_INPUT,
+        classes.FILES_INPUT,
+    ):
         unopened = set([file.path for file in files if codec_of(file.path) is BZIP2][_MOST_DECOMPRESSED:])
 
         def inspect(file: InputFile) -> None:
@@ -183,7 +186,10 @@ def _inspect_text(file: InputFile, conf: Conf, observe: Observe, may_decompress:
         observe("not bzip2", path=file.path)
     elif codec:
         head = _decompressed_head(file) if may_decompress else b""
-    if content := kind_of(head, tail):
+    content = kind_of(head, tail)
+    if content in TABLE_FORMATS and not codec:
+        observe("table", path=file.path, content=content, input_format=TABLE_FORMATS[content])
+    elif content:
         binary = "container" if content in (SEQUENCE, AVRO) else "not text"
         observe("wide text" if content.startswith("UTF") else binary, path=file.path, content=content)
 

@@ -12,6 +12,7 @@ from streamkit.hadoop.conf import Conf
 
 HEAD_SIZE, TAIL_SIZE = 4096, 8
 SEQUENCE, AVRO = "SequenceFile", "Avro"
+TABLE_FORMATS = {"Parquet": "parquet", "ORC": "orc", "RCFile": "rcfile"}  # each kind's `input_format` in job.toml
 SEQUENCE_MAGIC, AVRO_MAGIC = b"SEQ\x06", b"Obj\x01"
 
 _WIDE_BOMS = {b"\xff\xfe\0\0": "UTF-32", b"\0\0\xfe\xff": "UTF-32", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16"}
@@ -19,11 +20,12 @@ _CONTROLS = bytes(range(32)).translate(None, b"\t\n\f\r\x1b")
 # Text may have control bytes too: Hive puts \x01 between fields. So where a magic number is an ordinary word,
 # its pattern also covers the binary fields that follow it.
 _SIGNATURES = {
+    # An old RCFile starts as a SequenceFile does, so its pattern comes first.
+    "RCFile": rb"RCF\x01(\0|\x01.org\.)|SEQ\x06-org\.apache\.hadoop\.hive\.ql\.io\.RCFile\$KeyBuffer",
     SEQUENCE: rb"SEQ[\x01-\x06].[\w$]+\.[\w$.]+[^\n]+\0",
     AVRO: rb"Obj\x01.*(\x16avro\.schema|\x14avro\.codec)",
     "Parquet": rb"PAR1\x15|PAR[1E].*\0PAR[1E]\Z",
     "ORC": rb"ORC(\n.\x12.\x08|.\0\0|.*\x03ORC.\Z)",
-    "RCFile": rb"RCF\x01(\0|\x01.org\.)",
     "Arrow": rb"ARROW1\0\0",
     "SQLite": rb"SQLite format 3\0",
     "NumPy": rb"\x93NUMPY",
