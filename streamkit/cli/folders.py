@@ -7,7 +7,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.shell_completion import CompletionItem
@@ -18,6 +18,9 @@ from streamkit.hadoop.pasted import retyped
 from streamkit.hadoop.paths import without_markers
 from streamkit.hadoop.wording import speak_for
 from streamkit.tuning import tune_this_process
+
+if TYPE_CHECKING:
+    from streamkit.job.model import Job
 
 
 def _definitions(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -56,6 +59,12 @@ overwrite_option = click.option(
 )
 resume_option = click.option("--resume", is_flag=True, help="Go on from the steps that a failed run finished.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the summary, or the failure, as JSON.")
+format_option = click.option(
+    "--input-format", metavar="NAME", help="Read the input as csv, parquet, orc, files and so on."
+)
+columns_option = click.option(
+    "--columns", metavar="A,B", help="Read these columns of a table: names, or numbers if a CSV has no header."
+)
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print only warnings and failures.")
 
 
@@ -72,6 +81,13 @@ def failing_as_json(command: Callable[..., None]) -> Callable[..., None]:
             raise
 
     return wrapper
+
+
+def _loaded(job: str, given: dict[str, Any]) -> "Job":
+    """Load the job, and take the options that change how it reads out of `given`."""
+    from streamkit.job.folder import load_job, reading_table
+
+    return reading_table(load_job(job), given.pop("input_format"), given.pop("columns"))
 
 
 def print_commands(lines: Iterable[str]) -> None:
@@ -110,6 +126,9 @@ def new(name: Path) -> None:
 @overwrite_option
 @resume_option
 @click.option("--if-changed", is_flag=True, help="Do nothing if the output is up to date, and else replace it.")
+@click.option(
+    "--skip-bad", type=click.IntRange(min=0), metavar="N", help="Set aside up to N records that a mapper fails on."
+)
 @click.option("--trace", flag_value="true", help="Show the first records at each phase of each step.")
 @click.option("--trace-key", metavar="KEY", help="Show what happened to one key, and which maps printed it.")
 @click.option("--keep-phases", type=PATH, metavar="FOLDER", help="Write every phase's records as files.")
@@ -122,6 +141,8 @@ def new(name: Path) -> None:
 @json_option
 @click.option("-v", "--verbose", is_flag=True, help="Show the scripts' stderr as they run.")
 @quiet_option
+@format_option
+@columns_option
 @failing_as_json
 def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[str, str], **given: Any) -> None:
     """Run a job on this machine.
@@ -136,19 +157,20 @@ def run(job: str, inputs: tuple[str, ...], output: str | None, properties: dict[
     """
     tune_this_process()
     from streamkit.hadoop.conf import Conf
-    from streamkit.job.folder import load_job
     from streamkit.job.model import Options
     from streamkit.job.steps import job_wide_conf, up_to
     from streamkit.local.backend import commands_for, run_job
     from streamkit.report.terminal import reporting
 
-    loaded = load_job(job)
+    loaded = _loaded(job, given)
     output = None if output == "-" else output
     options = Options(given["reducers"], properties, given["overwrite"], given["resume"], given["python"])
     options.if_changed = given["if_changed"]
     if output is None and (options.resume or options.overwrite):
         raise click.UsageError("--resume and --overwrite need -o.")
     properties |= {getattr(Conf, name): str(given[name]) for name in _SETTINGS if given[name]}
+    if given["skip_bad"] is not None:
+        properties[Conf.skip_bad] = str(given["skip_bad"])
     if given["until"]:
         loaded, options = up_to(loaded, options, given["until"])
     if given["dry_run"]:
@@ -203,6 +225,8 @@ class JobOrArguments(click.Command):
 @click.option("--only", multiple=True, type=click.Choice(list(LIBERTIES)), help="Try only this liberty.")
 @click.option("--python", metavar="COMMAND", help="The interpreter for a job's Python scripts, such as pypy3.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@format_option
+@columns_option
 def check(
     job: str,
     inputs: tuple[str, ...],
@@ -211,6 +235,7 @@ def check(
     only: tuple[str, ...],
     python: str | None,
     as_json: bool,
+    **given: Any,
 ) -> None:
     """Find the bugs that only a cluster would show.
 
@@ -224,12 +249,13 @@ def check(
     """
     tune_this_process()
     from streamkit.check.job import check_command_line, check_folder
-    from streamkit.job.folder import load_job
     from streamkit.job.model import Options
 
     try:
         if job:
-            report = check_folder(load_job(job), inputs, Options(properties=properties, python=python), only, seed)
+            report = check_folder(
+                _loaded(job, given), inputs, Options(properties=properties, python=python), only, seed
+            )
         else:
             report = check_command_line(inputs, only, seed)
     except LaunchError as error:
@@ -251,6 +277,7 @@ def check(
 @click.option("--python", metavar="COMMAND", help="The nodes' interpreter for Python scripts.")
 @click.option("--archive", "archives", multiple=True, metavar="FILE[#NAME]", help="Unpack this in each task's folder.")
 @click.option("--libjars", multiple=True, metavar="JAR[,JAR...]", help="Add these to the class path, as for Avro.")
+@click.option("--skip-bad", type=int, hidden=True)
 @click.option("--allow-large", is_flag=True, help="Ship more than 100 MB of the job's files.")
 @click.option("--resource-manager", metavar="HOST:PORT", help="The YARN cluster.  [default: the client's]")
 @click.option("--fs", metavar="URI", help="The file system.  [default: the client's]")
@@ -266,6 +293,8 @@ def check(
 @dry_run_option
 @json_option
 @quiet_option
+@format_option
+@columns_option
 @failing_as_json
 def submit(
     job: str, inputs: tuple[str, ...], output: str, as_json: bool, dry_run: bool, quiet: bool, **given: Any
@@ -282,11 +311,11 @@ def submit(
     tune_this_process()
     from streamkit.cluster.submit import Submission
     from streamkit.hadoop.conf import Conf
-    from streamkit.job.folder import load_job
     from streamkit.report.terminal import reporting
 
     with reporting(job, verbose=False, conf=Conf(), brief=False, quiet=quiet) as reporter:
-        submission = Submission(load_job(job), inputs, output, reporter, **given)
+        loaded = _loaded(job, given)
+        submission = Submission(loaded, inputs, output, reporter, **given)
         if dry_run:
             print_commands(submission.commands())
         else:

@@ -4,14 +4,18 @@ import os
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from streamkit.errors import UsageError, closest, did_you_mean
+from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.counters import Key
 from streamkit.job.functions import function_command, refuse_unused_functions, roles_in, with_imports
 from streamkit.job.model import JOB_INPUT, Bound, Job, Step
+from streamkit.job.output_by import read_output_by
 from streamkit.job.shipping import INTERPRETERS, files_to_ship
 from streamkit.job.step_keys import FORMAT_KEYS, Table, read_formats, read_ordering
+from streamkit.tables.base import READERS, Settings
 from streamkit.task import ROLES
 
 FORMAT_VERSION = 1
@@ -20,6 +24,7 @@ _JOB_KEYS = ("version", "description", "files", "env", "conf", "step")
 _STEP_KEYS = (
     *("name", *ROLES, "inputs", "side", "reducers", "partition", "sort", "env", "conf"),
     *("require", "rounds", "until", "feedback", "carry", "total_order", "split", "per_key", *FORMAT_KEYS),
+    "output_by",
 )
 
 
@@ -54,6 +59,30 @@ def read_job(folder: Path, top: Table) -> Job:
     if names_no_mapper and all(step.commands == {"mapper": ["cat"]} for step in steps):
         refuse_unused_functions(folder)
     return Job(folder, top.get("description", str) or "", steps, files_to_ship(folder, steps, top))
+
+
+def reading_table(job: Job, input_format: str | None, columns: str | None) -> Job:
+    """Return the job with its input read as --input-format and --columns say. Numbers mean that a CSV has no header."""
+    if not input_format and not columns:
+        return job
+    keys: dict[str, object] = {}
+    if columns:
+        keys["columns"] = chosen = [int(name) if name.isdecimal() else name.strip() for name in columns.split(",")]
+
+    def changed(step: Step) -> Step:
+        own = step.formats.table or Settings("csv")
+        given = keys | {"input_format": input_format or own.format}
+        if given["input_format"] == "csv":
+            has_header = not all(isinstance(each, int) for each in chosen) if columns else own.header
+            given |= {"header": has_header, "delimiter": own.delimiter, "encoding": own.encoding}
+        if own.columns and not columns and given["input_format"] in READERS:
+            given["columns"] = list(own.columns)
+        formats, properties = read_formats(Table(given, "--columns and --input-format"), "text")
+        kept = {name: value for name, value in step.properties.items() if name != Conf.table}
+        formats = step.formats._replace(input=formats.input, table=formats.table)
+        return replace(step, formats=formats, properties=kept | properties)
+
+    return replace(job, steps=[changed(step) if JOB_INPUT in step.inputs else step for step in job.steps])
 
 
 def _load_file(path: Path) -> Job:
@@ -149,6 +178,7 @@ def _read_step(table: Table, top: Table, folder: Path, earlier: list[Step], is_a
         raise table.error("`per_key` says how a reducer behaves, and this step has none.")
     if step.split is False and step.formats.input == "n_lines":
         raise table.error("`split = false` gives one map for each file, which n_lines input does not.")
+    step.output_by = read_output_by(table)
     step.total_order = bool(table.get("total_order", bool))
     if step.total_order and ("partition" in table.values or step.reducers == 0):
         raise table.error("`total_order` needs reducers, and chooses their keys itself, without `partition`.")

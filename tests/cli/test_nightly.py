@@ -70,3 +70,9 @@ def test_quiet_prints_only_warnings():
     assert streamkit("run", "job", "in", "-q").stderr == ""
     [warning] = streamkit("run", "job", "empty", "-q").stderr.splitlines()
     assert warning.startswith("warning: The input has no files")
+
+
+def test_columns_can_be_named_on_the_command_line():
+    write({"named.csv": "to,cost,from\nb,1,a\na,2,b\n", "plain.csv": 'x,"0",0\n"y,z",2,4\n'})
+    assert streamkit("run", "pagerank", "named.csv", "--columns", "from,to").stdout.split()[::2] == [b"a", b"b"]
+    assert streamkit("run", "kmeans", "plain.csv", "--columns", "2,3", "-D", "K=1").stdout == b"0\t1.0\t2.0\n"

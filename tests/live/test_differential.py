@@ -1,6 +1,7 @@
 """Random command lines and inputs through `streamkit streaming` and `mapred streaming`.
 
-They avoid only the deliberate differences in docs/hadoop.md. SEEDS=0:500 runs a wider range.
+They avoid only the deliberate differences in docs/reference/hadoop.md.
+SEEDS=0:500 runs a wider range.
 """
 
 import bz2
