@@ -34,6 +34,12 @@ def fetch(uri: str, local_path: str) -> None:
         _hadoop_fs(["-cat", _escaped(uri)], copy)
 
 
+def fetch_text(uri: str, local_path: str) -> None:
+    """Copy one file to this machine, and have Hadoop decompress it on the way."""
+    with open(local_path, "wb") as copy:
+        _hadoop_fs(["-text", _escaped(uri)], copy)
+
+
 def put_into_output(local_folder: str) -> None:
     """Copy a folder's files and subfolders into the task's output, beside what is there. A failure raises OSError."""
     if not os.listdir(local_folder):

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 
+from streamkit.cluster import file_lists
 from streamkit.cluster.client import Client
 from streamkit.cluster.siblings import code_of, with_siblings
 from streamkit.hadoop.conf import Conf
@@ -31,10 +32,16 @@ def pasted_commands(
         return shlex.join([client.hadoop if client else "hadoop", "fs", *chosen, *arguments])
 
     def streaming(step: StreamingJob) -> list[str]:
-        return [*program, *links.apply(with_siblings(step, code_of(job))).to_argv()]
+        runnable = file_lists.from_list(with_siblings(step, code_of(job)), options)
+        return [*program, *links.apply(runnable).to_argv()]
+
+    def around(step: StreamingJob, command: str) -> list[str]:
+        if not file_lists.needs_list(step):
+            return [command]
+        return [file_lists.listing_command(step, fs), command, fs("-rm", "-skipTrash", file_lists.list_of(step))]
 
     if patterns:
-        commands = list(planned_commands(job, options, patterns, inputs, output.rstrip("/"), streaming))
+        commands = list(planned_commands(job, options, patterns, inputs, output.rstrip("/"), streaming, around))
     else:
         work = f"streamkit-{os.urandom(4).hex()}"
         uris: dict[str, list[str]] = {}  # by folder, so that files of one name stay apart
@@ -43,7 +50,7 @@ def pasted_commands(
         targets = [f"{work}/input/{number}" for number in range(len(uris))]
         commands = [fs("-mkdir", "-p", *targets)]
         commands += (fs("-put", *some, target) for some, target in zip(uris.values(), targets, strict=True))
-        commands += planned_commands(job, options, [f"{work}/input/*"], inputs, f"{work}/output", streaming)
+        commands += planned_commands(job, options, [f"{work}/input/*"], inputs, f"{work}/output", streaming, around)
         commands.append(fs("-get", f"{work}/output", links.uri(os.path.abspath(output))))
         commands.append(fs("-rm", "-r", "-skipTrash", work))
     if not links.by_path:

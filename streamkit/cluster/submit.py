@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from streamkit.cluster import site
+from streamkit.cluster import file_lists, site
 from streamkit.cluster.backend import ClusterBackend
 from streamkit.cluster.client import Client, NoHadoop
 from streamkit.cluster.dry_run import pasted_commands
@@ -56,6 +56,7 @@ class Submission:
     streaming_jar: str | None = None
     temporary_cluster: int | None = None
     keep: float | None = None
+    skip_bad: int | None = None  # is taken only to be refused
 
     def __post_init__(self) -> None:
         if self.keep is not None and not self.temporary_cluster:
@@ -75,6 +76,7 @@ class Submission:
         self._options.libjars = [_uploaded("--libjars", jar) for jars in self.libjars for jar in jars.split(",")]
         self._conf = job_wide_conf(self.job, replace(self._options, on_cluster=False))  # It lists local inputs.
         preflight.inspect(self.job, self._options, self.allow_large, self.listener)
+        file_lists.inspect_readers(self.job, self._options, self.listener)
 
     def commands(self) -> list[str]:
         """Return the Hadoop commands that would run the job. This works even where Hadoop is not installed."""

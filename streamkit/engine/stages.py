@@ -65,7 +65,7 @@ class MapStage:
         for records in self._plan.input.read(split, self._plan.reading):
             attempt.raise_if_stopped()
             attempt.counters.add(names.MAP_INPUT_RECORDS, records.size)
-            if records.size:
+            if records.size or records.continues:
                 if attempt.tap:
                     attempt.tap(INPUT, self._plan.mapper_stdin(records))
                 yield records

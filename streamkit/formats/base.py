@@ -9,7 +9,7 @@ from streamkit.columns.strings import Bytes
 from streamkit.columns.writables import Types
 from streamkit.errors import DataError
 from streamkit.events import Observe
-from streamkit.formats.splits import Split
+from streamkit.formats.splits import Split, in_map_order
 from streamkit.hadoop import classes
 from streamkit.hadoop.classes import MAPRED
 from streamkit.hadoop.conf import Conf
@@ -31,6 +31,7 @@ class Records(NamedTuple):
     progress: int  # bytes of the split that have been read
     pairs: Callable[[], Pairs]
     value_lines: Bytes | None = None  # the values as lines, if the input already has them in that form
+    continues: bool = False  # whether `value_lines` is more of a record that has been counted already
 
     @classmethod
     def of(cls, pairs: Pairs, progress: int) -> "Records":
@@ -40,6 +41,8 @@ class Records(NamedTuple):
 class InputFormat(NamedTuple):
     splits: Callable[[list[InputFile], Conf], Iterable[Split]]
     read: Callable[[Split, Reading], Iterator[Records]]
+    # Numbers the maps. Hadoop's order would shuffle the parts of a format whose splits are uneven.
+    order: Callable[[Iterable[Split]], list[Split]] = in_map_order
 
 
 def corrupt(path: str, kind: str, offset: int, fault: object) -> DataError:
@@ -73,6 +76,7 @@ INPUT_FORMATS = {
     classes.COMBINE_INPUT: "text_splits.COMBINE_FORMAT",
     MAPRED + "SequenceFileInputFormat": "sequence.reader.FORMAT",
     MAPRED + "SequenceFileAsTextInputFormat": "sequence.reader.AS_TEXT_FORMAT",
+    classes.FILES_INPUT: "whole_files.FORMAT",
     classes.AVRO_INPUT: "avro.files.FORMAT",
     classes.TABLE_INPUT: "table_input.FORMAT",
     classes.STREAM_INPUT: "text.KEY_VALUE_FORMAT",  # unless it is given one of the record readers

@@ -21,6 +21,7 @@ COMBINE_INPUT = LIB + "CombineTextInputFormat"
 NULL_OUTPUT = LIB + "NullOutputFormat"
 MULTIPLE_TEXT_OUTPUT = LIB + "MultipleTextOutputFormat"
 TABLE_INPUT = "streamkit.TableInputFormat"  # It stands for `streamkit.tables`, and Hadoop has no such class.
+FILES_INPUT = "streamkit.WholeFileInputFormat"  # Hadoop has no such class either.
 AVRO_INPUT = "org.apache.avro.mapred.AvroAsTextInputFormat"
 AVRO_OUTPUT = "org.apache.avro.mapred.AvroTextOutputFormat"
 STREAMING = HADOOP + "streaming."

@@ -5,13 +5,18 @@ from collections.abc import Iterator
 from streamkit.errors import UsageError
 from streamkit.hadoop.conf import Conf
 from streamkit.job.model import JOB_INPUT, Job, Options, Step
-from streamkit.job.steps import step_properties, writes_keys_only
+from streamkit.job.output_by import refuse_unless_plain_lines
+from streamkit.job.steps import reducers_of, step_properties, writes_keys_only
 
-_READS_TEXT = ("text", "key_value", "n_lines", "combine", "xml")
+_READS_TEXT = ("text", "key_value", "n_lines", "combine", "xml", "files")
 _READS_PLAIN_BYTES = ("n_lines", "xml")  # Hadoop does not decompress for these formats.
 
 
 def refuse_unreadable_edges(job: Job, options: Options) -> None:
+    for step in job.steps:
+        if step.output_by:
+            conf = Conf(step_properties(job, step, options, {}))
+            refuse_unless_plain_lines(step, conf, reducers_of(job, step, options))
     for fault in _faults(job, options):
         raise UsageError(fault)
 
@@ -46,6 +51,11 @@ def _faults(job: Job, options: Options) -> Iterator[str]:
             if reads in _READS_PLAIN_BYTES and _is_compressed(job, writer, options):
                 yield f"Step {reader.name} reads {source} as {reads}, which cannot be compressed. {_plain(writer)}"
         for writer in side_writers:
+            if writer.output_by:
+                yield (
+                    f"Step {reader.name} reads step {writer.name} as a side file, which cannot have folders. Put "
+                    "`output_by` on a later step, which can be a copy with no scripts."
+                )
             if writer.formats.output != "text" or _is_compressed(job, writer, options):
                 form = "compressed" if writer.formats.output == "text" else f"written as {writer.formats.output}"
                 yield (

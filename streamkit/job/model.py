@@ -33,6 +33,11 @@ class Formats(NamedTuple):
     output: str = "text"
     table: Settings | None = None  # how the input is read, if it is a table
 
+    @property
+    def is_read_by_streamkit(self) -> bool:
+        """Whether Hadoop has no reader for the input, so that one must go to the nodes."""
+        return bool(self.table) or self.input == "files"
+
 
 class Ordering(NamedTuple):
     """A step's `partition` and `sort`, in Hadoop's spelling."""
@@ -55,6 +60,7 @@ class Step:
     total_order: bool = False
     split: bool | None = None  # whether a file may be cut into several maps; None if the job does not say
     per_key: bool | None = None  # whether the reducer treats each group alone
+    output_by: str | None = None  # the folders that its lines go to, such as "dt={1}"
     formats: Formats = field(default_factory=Formats)
     side: dict[str, str] = field(default_factory=dict)  # name in the task's folder -> earlier step
     properties: dict[str, str] = field(default_factory=dict)
@@ -107,6 +113,10 @@ class Job:
         return [
             step for step in self.steps if step.name in reader.inputs or (reads_itself and step.name == reader.name)
         ]
+
+    def reads_folders(self, reader: Step) -> bool:
+        """Say whether the step reads one that has `output_by`."""
+        return any(writer.output_by for writer in self.writers_for(reader))
 
     @property
     def most_steps_at_once(self) -> int:

@@ -128,7 +128,7 @@ def calls_functions(step: Step) -> bool:
 
 
 def uses_library(job: Job) -> bool:
-    if any(map(calls_functions, job.steps)):
+    if any(calls_functions(step) or step.formats.is_read_by_streamkit for step in job.steps):
         return True
     scripts = {job.folder / name for step in job.steps for name in scripts_of(step, job.folder)}
     sources = (path for path in shipped_paths(job, job.files) if path.suffix == ".py" or path in scripts)
@@ -159,4 +159,6 @@ def library_zip() -> bytes:
         package = Path(__file__).parent.parent
         for name in ("task.py", "node_files.py"):
             archive.writestr(zipfile.ZipInfo(f"streamkit/{name}"), (package / name).read_bytes())
+        for path in sorted(package.glob("tables/*.py")):
+            archive.writestr(zipfile.ZipInfo(f"streamkit/tables/{path.name}"), path.read_bytes())
     return buffer.getvalue()

@@ -39,7 +39,7 @@ def with_splits(
             properties[Conf.largest_combined_split] = properties.get(Conf.block_size, str(_LARGEST))
         return replace(job, properties=properties)
 
-    if step.split is False:
+    if step.split is False or step.formats.input == "files":
         return sized(1, WHOLE_FILES)
     if any(name in job.properties for name in _PROPERTIES):
         return with_properties({})

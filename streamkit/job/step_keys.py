@@ -83,6 +83,7 @@ INPUTS = {
     "sequence": (classes.MAPRED + "SequenceFileAsTextInputFormat", {}),
     "avro": (classes.AVRO_INPUT, _NO_VALUES),
     **dict.fromkeys(READERS, (classes.TABLE_INPUT, _NO_OFFSETS)),
+    "files": (classes.FILES_INPUT, _NO_OFFSETS | {Conf.least_records_to_skip: "0"}),  # A mapper may stop early.
     "xml": (classes.STREAM_INPUT, _NO_VALUES | {Conf.record_reader: classes.XML_READER}),
 }
 OUTPUTS = {"text": classes.TEXT_OUTPUT, "sequence": classes.SEQUENCE_OUTPUT, "avro": classes.AVRO_OUTPUT}

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
@@ -23,7 +24,8 @@ from streamkit.engine.plan import make_plan
 from streamkit.engine.tasks import MapTask, PartWriter
 from streamkit.events import Failure, JobFailed, Kind, Listener, Outcome, Phase, StepResult
 from streamkit.formats.codecs.table import is_splittable
-from streamkit.formats.splits import Split, in_map_order
+from streamkit.formats.splits import Split
+from streamkit.hadoop import classes
 from streamkit.hadoop import counters as names
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.paths import is_remote
@@ -33,6 +35,7 @@ from streamkit.job.splitting import has_chosen_splits
 from streamkit.local.reduce_phase import ReducePhase
 from streamkit.local.resources import Resources, refuse_report_over
 from streamkit.local.scheduler import Policy, Scheduler
+from streamkit.local.skipping import Allowance, run_skipping
 from streamkit.local.tracing import Tracer, is_wanted
 from streamkit.process.attempt import Attempt, Task
 from streamkit.process.cache import Cache
@@ -62,10 +65,17 @@ class Liberties(NamedTuple):
 
 
 def run_step(
-    name: str, job: StreamingJob, resources: Resources, listener: Listener, job_folder: Path | None = None
+    name: str,
+    job: StreamingJob,
+    resources: Resources,
+    listener: Listener,
+    job_folder: Path | None = None,
+    allowance: Allowance | None = None,
 ) -> StepResult:
     """Run a localized job, and find out all that can be told about a failure."""
     with LocalStep(name, job, resources, listener, job_folder) as step:
+        if allowance and step.result.step:  # The sampling for a total order keeps no rejects, so it counts apart.
+            step.allowance = allowance
         try:
             with step.traced():
                 return step.run()
@@ -92,6 +102,8 @@ class LocalStep:
         self.id = resources.next_job_id()
         self._counting = threading.Lock()
         self._tracer: Tracer | None = None
+        self.allowance = Allowance()
+        self.shortened: set[str] = set()  # the attempts whose input had bad records taken out
         self.result, self._started = StepResult(name), time.monotonic()
         self.liberties = liberties = liberties or Liberties()
         plan = make_plan(job, resources.settings.max_record, observer(listener, refuses_loss=bool(job_folder)))
@@ -106,7 +118,8 @@ class LocalStep:
         files, shipped = list_inputs(job.inputs, conf), [entry.path for entry in job.files + job.archives]
         destination = destination_at(job.output, conf, conf.overwrite, needed_here(shipped), files)
         refuse_report_over(conf, [file.path for file in files] + shipped)
-        choose_splits = self.liberties.splits or (lambda files: in_map_order(self.plan.input.splits(files, conf)))
+        reader = self.plan.input
+        choose_splits = self.liberties.splits or (lambda files: reader.order(reader.splits(files, conf)))
         self.splits = choose_splits(files)
         warn_of_job(job, self.listener, is_step=bool(self.job_folder))
         warn = observer(self.listener, refuses_loss=False)
@@ -114,7 +127,8 @@ class LocalStep:
         inspect_contents([file for file in files if not (self.job_folder and is_remote(file.path))], conf, warn)
         if not self.liberties.splits and not (self.job_folder and has_chosen_splits(conf)):
             inspect_map_count(self.splits, conf, warn)
-        inspect_sizes(files, settings.workers, warn)
+        if job.input_format != classes.FILES_INPUT:
+            inspect_sizes(files, settings.workers, warn)
         with ExitStack() as cleanup:
             self.staging = cleanup.enter_context(closing(Staging(destination, scratch.remove_at_exit)))
             cleanup.callback(remove_tree, str(scratch.path / self.id))
@@ -157,7 +171,9 @@ class LocalStep:
         parts = PartWriter(
             self.plan, self.staging.create, budget.block_map(job.reducers or self.resources.workers.count)
         )
-        map_task = MapTask(self.plan, self.launcher, budget, parts, len(self.splits))
+        task_for = partial(MapTask, launcher=self.launcher, budget=budget, parts=parts, maps=len(self.splits))
+        map_task = task_for(self.plan)
+        run_map = partial(run_skipping, self, map_task, task_for) if job.conf.skip_bad > 0 else map_task.run
         reduce_phase = ReducePhase(self, parts) if job.reducers else None  # A wrong reducer is refused before any map.
         for link in cache.fill(os.getcwd()) if cache.in_place else ():
             self.resources.scratch.note("link", link)
@@ -167,7 +183,7 @@ class LocalStep:
             counters.add(key, 0)  # Hadoop prints these even if they stay 0.
 
         outputs = self.run_phase(
-            "map", [Task("map", n, split.size, split) for n, split in enumerate(self.splits)], map_task.run
+            "map", [Task("map", n, split.size, split) for n, split in enumerate(self.splits)], run_map
         )
         self._mention_idle_cores()
         if reduce_phase:

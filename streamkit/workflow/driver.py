@@ -19,6 +19,7 @@ from streamkit.job.shipping import library_for
 from streamkit.job.total_order import CUT_POINTS_COUNTER
 from streamkit.storage.destination import Destination
 from streamkit.storage.files import InputFile
+from streamkit.workflow import rejects
 from streamkit.workflow.flow import Backend, Flow
 from streamkit.workflow.resume import KeptSteps
 
@@ -115,7 +116,12 @@ def drive(
         KeptSteps(flow, route.kept, list(route.inputs), scratch).run_then(route.publish)
     else:
         route.publish(flow.run())
-    return Summary(job.name, route.output, time.monotonic() - started, [_summary_of(step, flow) for step in job.steps])
+    steps = [_summary_of(step, flow) for step in job.steps]
+    summary = Summary(job.name, route.output, time.monotonic() - started, steps)
+    summary.rejected = sum(each.rejected for each in flow.rejects)
+    summary.skipped = sum(each.skipped for each in flow.rejects)
+    summary.rejects = f"{route.output}/{rejects.FOLDER}" if route.output and flow.rejects else None
+    return summary
 
 
 def _in_turn(first: Callable[[str], None], second: Callable[[str], None], result: str) -> None:
@@ -155,16 +161,21 @@ def planned_commands(
     inputs: list[InputFile] | None,
     output: str,
     command: Callable[[StreamingJob], list[str]],
+    around: Callable[[StreamingJob, str], list[str]] = lambda step, line: [line],
 ) -> Iterator[str]:
-    """Yield each step's first round under a comment. `inputs` is None if they cannot be listed."""
+    """Yield each step's first round under a comment. `inputs` is None if they cannot be listed.
+
+    `around` may put other lines before and after a step's own.
+    """
     recorder = _Recorder(patterns, inputs)
     drive(job.first_rounds(), options, Route(patterns, f"{output}-steps"), recorder, Listener(), None)
     for step in job.steps:
         if sampling := recorder.jobs.get(f"{step.name}, sampling"):
             yield f"# {step.name}, sampling; the next command needs one more reducer than the cut points counted here"
-            yield shlex.join(command(sampling))
+            yield from around(sampling, shlex.join(command(sampling)))
         rounds = f" (round 1 of {'at most ' if step.until else ''}{step.rounds})" if step.is_loop else ""
         carried = f"; in a real run, counters set {', '.join(step.carry)}" if step.carry else ""
         yield f"# {step.name}{rounds}{carried}"
         planned = recorder.jobs[step.name]
-        yield shlex.join(command(replace(planned, output=output) if step is job.steps[-1] else planned))
+        planned = replace(planned, output=output) if step is job.steps[-1] else planned
+        yield from around(planned, shlex.join(command(planned)))

@@ -1,12 +1,17 @@
 """`submit` on HDFS and YARN."""
 
+import gzip
+import json
 import os
 import re
 import signal
 import subprocess
+import sys
 import zipfile
 from functools import partial
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from streamkit.cluster.client import Client
@@ -14,7 +19,7 @@ from streamkit.cluster.temporary import NoNamespaces, temporary_cluster
 from streamkit.storage.hadoop_fs import HadoopFiles
 from tests.live.conftest import Cluster
 from tests.process.siblings import write_sibling_job
-from tests.support import FIXTURES, assert_same_records, parts, shell, streamkit, write
+from tests.support import FIXTURES, assert_same_records, parts, shell, streamkit, write, write_job
 
 pytestmark = pytest.mark.xdist_group("yarn")
 
@@ -149,3 +154,27 @@ def test_a_temporary_cluster_is_private_and_goes_on_ctrl_c():
             runner.send_signal(signal.SIGINT)
     assert not os.listdir(os.environ["TMPDIR"])
     assert os.environ["TMPDIR"].encode() not in shell("ps -eww -o args")
+
+
+def test_tables_and_whole_files_reach_the_mapper_as_they_do_in_run(cluster):
+    quoted = 'id,note\r\n007,"two\nlines"\r\n8,tab\there\r\n'
+    write({"csv/dt=1/a b[1]%20.csv": quoted, "csv/b.csv.gz": gzip.compress(b"note,id\nzipped,9\n")})
+    write({"csv/_rejects/part-00000": "not a table\n", "files/raw.gz": b"\0\xff\r\n\r", "files/empty": ""})
+    os.mkdir("parquet")
+    pq.write_table(pa.table({"note": ["a\\b", None], "id": [1, 2], "other": [0.5, 1.5]}), "parquet/p.parquet")
+    cluster.run("hadoop", "fs", "-put", os.getcwd(), "tables")
+    name = 'basename "$mapreduce_map_input_file"'
+    for kind, records, maps in (("csv", 3, 2), ("parquet", 2, 1), ("files", 2, 2)):
+        columns, mapper = ("", "od -An -tx1") if kind == "files" else ('columns = ["id", "note"]', "cat")
+        write_job(f'input_format = "{kind}"\n{columns}', mapper=f"{name}; {mapper}")
+        write({"job/tokenize.py": "raise SystemExit('This hides a module of the standard library.')"})
+        options = "-o", f"tables/{kind}-out", "--python", sys.executable, "--json"
+        summary, _ = cluster.run("streamkit", "submit", "job", f"tables/{kind}", *options)
+        assert json.loads(summary)["steps"][0]["counters"]["Map-Reduce Framework"]["Map input records"] == records
+        cluster.run("hadoop", "fs", "-get", f"tables/{kind}-out", f"{kind}-submit")
+        os.remove("job/tokenize.py")
+        streamkit("run", "job", kind, "-o", f"{kind}-run")
+        assert parts(f"{kind}-submit") == parts(f"{kind}-run")
+        assert len(parts(f"{kind}-run")) == maps
+    assert parts("csv-submit")[0] == b"a b[1]%20.csv\n007\ttwo\\nlines\n8\ttab\\there\n"
+    assert parts("files-submit") == [b"raw.gz\n 00 ff 0d 0a 0d\n", b"empty\n"]
