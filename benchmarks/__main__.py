@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from benchmarks import cores, formats, many_tasks, scripts_at_work, sorting, storage
+from benchmarks import cores, formats, many_tasks, scripts_at_work, sorting, storage, tables
 from benchmarks.harness import CORES, Workload, measure
 
 
@@ -26,7 +26,7 @@ def rows(workload: Workload) -> Iterator[str]:
 pattern = "|".join(sys.argv[1:])
 print(f"On {CORES} cores. A ratio is the peer's time over streamkit's, or streamkit's over the floor's.\n")
 print("| Work | Through | Seconds | Peak MB | Peers | Floor |\n|---|---|---|---|---|---|")
-GROUPS = (sorting, scripts_at_work, many_tasks, formats, storage)
+GROUPS = (sorting, scripts_at_work, many_tasks, formats, tables, storage)
 for workload in (workload for group in GROUPS for workload in group.WORKLOADS):
     if re.search(pattern, workload.name):
         print(*rows(workload), sep="\n", flush=True)

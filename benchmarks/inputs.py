@@ -68,6 +68,38 @@ def _event(chance: random.Random) -> tuple[object, ...]:
     return ({f"tag{name}": chance.randbytes(chance.randint(2, 10)).hex() for name in names},)
 
 
+def quotes(rows: int = 4_500_000) -> Chunks:
+    """A CSV of about 300 MB, with a header, eight columns and 5,000 symbols. The names are quoted, and hold a comma."""
+    chance = np.random.default_rng(6)
+    yield b"date,symbol,name,open,high,low,close,volume\n"
+    for done in range(0, rows, 500_000):
+        count = min(500_000, rows - done)
+        days, symbols, prices, volumes = chance.integers([1, 0, 100, 0], [29, 5000, 999, 10**6], (count, 4)).T.tolist()
+        yield b"".join(
+            b'2026-12-%02d,S%04d,"No. %d, Inc.",%d.25,%d.75,%d.05,%d.50,%d\n'
+            % (day, symbol, symbol, *[price] * 4, volume)
+            for day, symbol, price, volume in zip(days, symbols, prices, volumes, strict=True)
+        )
+
+
+def quotes_as_parquet(rows: int = 4_500_000) -> Chunks:
+    import pyarrow.csv
+    import pyarrow.parquet
+
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.csv.read_csv(io.BytesIO(b"".join(quotes(rows)))), file, row_group_size=250_000)
+    yield file.getvalue()
+
+
+def events(lines: int = 1_400_000) -> Chunks:
+    """JSON lines, of which 13 are cut short. Only the whole ones end with a brace."""
+    chance = random.Random(7)
+    bad = set(chance.sample(range(lines), 13))
+    for number in range(lines):
+        line = b'{"id": %d, "user": "user%d", "bytes": %d}' % (number, chance.randrange(5000), chance.randrange(10**5))
+        yield (line[:20] if number in bad else line) + b"\n"
+
+
 def shaped(line: Callable[[random.Random, int], bytes], megabytes: int = 150) -> Chunks:
     """Lines made one at a time, from a seeded source of chance and their number."""
     chance, size = random.Random(4), 0
@@ -111,6 +143,9 @@ INPUTS: dict[str, Callable[[], Chunks]] = {name: partial(shaped, line) for name,
     "records-5g": partial(records, 5000),
     "records-5g-hot": partial(records, 5000, hot_share=0.5),
     "clicks": clicks,
+    "quotes.csv": quotes,
+    "quotes.parquet": quotes_as_parquet,
+    "events.jsonl": events,
     "rows.avro": partial(
         avro_records, {"user": "string", "price": "double", "coupon": ["null", "string"], "note": "string"}, _sale
     ),
