@@ -21,6 +21,7 @@ class Culprit(NamedTuple):
     text: str
     map_number: int | None = None  # of a map that printed it
     has_no_tab: bool = False  # as that map printed it
+    unit: str = "line"  # what `line` counts, which in a table is records
 
 
 class Origin(NamedTuple):

@@ -11,11 +11,12 @@ from pathlib import Path
 from streamkit.check.again import job_arguments, streaming_arguments
 from streamkit.check.enough import FEW, PLENTY
 from streamkit.check.findings import LIBERTIES, Report
-from streamkit.check.sample import SCALES, Line, sample, save
+from streamkit.check.sample import SCALES, Line, Sample, sample, save
 from streamkit.check.step import Checker, Subject
 from streamkit.diagnose.pitfalls import readable_inputs
 from streamkit.errors import UsageError
 from streamkit.events import JobFailed, Listener, StepResult
+from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.flags import read_flags
 from streamkit.hadoop.paths import escape_glob
@@ -77,8 +78,12 @@ def check_folder(
         for scale in SCALES:
             started, lines, is_whole = time.monotonic(), None, True
             earlier_sizes = dict(backend.sizes)
-            if conf.reads_lines:
-                lines, is_whole = sample(files, seed, checker.resources.settings.max_record, scale)
+            take = partial(sample, files, seed, checker.resources.settings.max_record, scale)
+            if tables := {step.properties[Conf.table] for step in job.steps if step.formats.table}:
+                backend.tables = {table: take(table) for table in tables}
+                is_whole = all(each.is_whole for each in backend.tables.values())
+            elif conf.reads_lines:
+                lines, is_whole = take()
             backend.go_through(patterns, lines, is_whole, is_last=is_whole or scale == SCALES[-1])
             if backend.waiting and time.monotonic() - started - backend.checking_seconds > _SLOW_PASS_SECONDS:
                 backend.sizes = earlier_sizes  # The same sample comes again, so it proves nothing about growth.
@@ -100,6 +105,7 @@ class _CheckingBackend(LocalBackend):
         self.waiting = {step.name for step in job.steps}
         self.checking_seconds = 0.0  # in the latest pass
         self.sizes: dict[str, int] = {}  # the lines that each step got in the pass before
+        self.tables: dict[str, Sample] = {}  # the lines that each way of reading the input's tables gives
 
     def go_through(self, patterns: list[str], lines: list[Line] | None, is_whole: bool, is_last: bool) -> None:
         """Pass a sample through the steps. In the last pass, every step is checked on whatever it gets."""
@@ -116,14 +122,27 @@ class _CheckingBackend(LocalBackend):
     def may_cut(self, job: StreamingJob) -> bool:
         return True  # The check varies the splits itself.
 
+    def laid_out(self, job: StreamingJob, step: Step, options: Options) -> StreamingJob:
+        return job  # The trials compare the scripts' own lines. The folders are written afterwards.
+
     def run(self, name: str, job: StreamingJob, listener: Listener) -> StepResult:
         step = next(step for step in self.job.steps if step.name == name)
+        if step.formats.table:
+            job = self._on_sampled_lines(job)
         if name in self.waiting:
             self._check_if_fed(step, job)
-        if step is self.job.steps[-1]:
+        if step is self.job.steps[-1] and not step.output_by:
             return StepResult(name)
+        job = super().laid_out(job, step, self._options)
         with LocalStep(name, localized(job), self.resources, listener, self.job.folder) as local:
             return local.run()
+
+    def _on_sampled_lines(self, job: StreamingJob) -> StreamingJob:
+        """Return a step that reads tables as one that reads a sample of their lines, as text."""
+        folder = Path(tempfile.mkdtemp(prefix="table-", dir=self.resources.scratch.path))
+        inputs = list(map(escape_glob, save(self.tables[job.conf.table].lines, folder) or [str(folder)]))
+        properties = {name: value for name, value in job.properties.items() if name != Conf.table}
+        return replace(job, inputs=inputs, input_format=classes.TEXT_INPUT, properties=properties)
 
     def _check_if_fed(self, step: Step, job: StreamingJob) -> None:
         again, is_first = partial(self._arguments, step, job), step.inputs == [JOB_INPUT]
@@ -144,7 +163,7 @@ class _CheckingBackend(LocalBackend):
         self.waiting.remove(step.name)
 
     def _arguments(self, step: Step, job: StreamingJob, lines: list[Line] | None, folder: Path) -> list[str]:
-        if self._inputs is None:
+        if self._inputs is None or self.tables:  # The job itself would take the saved lines for a table.
             return streaming_arguments(job, self.resources.scratch.path, lines, folder)
         # A later step needs the earlier ones to make its input and its side files.
         return job_arguments(

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from streamkit.diagnose.observations import refuse_loss
-from streamkit.formats.base import Reading
+from streamkit.formats.base import Reading, input_format
 from streamkit.formats.codecs.table import codec_of
 from streamkit.formats.splits import Split
-from streamkit.formats.text import read_text, value_lines
+from streamkit.formats.text import value_lines
+from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.storage.files import InputFile
 from streamkit.units import MIB
@@ -39,8 +40,11 @@ class Sample(NamedTuple):
     is_whole: bool
 
 
-def sample(files: Sequence[InputFile], seed: int, max_record: int, scale: int = 1) -> Sample:
-    """Return some of the files' lines, in the order of the input. A small input comes back whole."""
+def sample(files: Sequence[InputFile], seed: int, max_record: int, scale: int = 1, table: str = "") -> Sample:
+    """Return some of the files' lines, in the order of the input. A small input comes back whole.
+
+    With `table`, which is that property's value, the lines are those that a mapper gets from the tables.
+    """
     chance = random.Random(seed)
     most_lines, most_bytes, pools = _MOST_LINES * scale, _MOST_BYTES * scale, max(scale // 8, 1)
     chosen = _varied(files, chance, _MOST_FILES * scale)
@@ -48,7 +52,7 @@ def sample(files: Sequence[InputFile], seed: int, max_record: int, scale: int = 
     for number, file in enumerate(chosen):
         codec = codec_of(file.path)
         name = f"{number:03}/{os.path.basename(file.path)[: -len(codec.suffix) if codec else None]}"
-        pool += (Line(name, text) for text in _some_lines(file, pools / len(chosen), chance, max_record))
+        pool += (Line(name, text) for text in _some_lines(file, pools / len(chosen), chance, max_record, table))
     if len(pool) <= most_lines and sum(len(line.text) for line in pool) <= most_bytes:
         return Sample(pool, len(chosen) == sum(1 for file in files if file.size))
     rows: set[int] = set()
@@ -81,16 +85,22 @@ def _varied(files: Sequence[InputFile], chance: random.Random, most: int) -> lis
     return [file for file in filled if file in kept]
 
 
-def _some_lines(file: InputFile, part_of_pool: float, chance: random.Random, max_record: int) -> Iterator[bytes]:
+def _some_lines(
+    file: InputFile, part_of_pool: float, chance: random.Random, max_record: int, table: str
+) -> Iterator[bytes]:
     """Yield lines from the file's start and, if it can be split, from blocks all over it."""
     share, splits = int(_POOL_BYTES * part_of_pool), [Split(file, 0, file.size)]
-    if file.size > share and not codec_of(file.path):
+    conf = Conf({Conf.input_format: classes.TABLE_INPUT, Conf.table: table} if table else {})
+    reader = input_format(conf)
+    if file.size > share and table:
+        splits = list(reader.splits([file._replace(block_size=file.size // _BLOCKS + 1)], conf | {Conf.maps: "1"}))
+    elif file.size > share and not codec_of(file.path):
         block = share // _BLOCKS
         numbers = [0, *sorted(chance.sample(range(1, file.size // block), _BLOCKS - 1))]
         splits = [Split(file, number * block, block) for number in numbers]
     for split in splits:
         room, lines_left = share, int(_POOL_LINES * part_of_pool) // len(splits)
-        for lines in map(value_lines, read_text(split, Reading(Conf(), max_record, refuse_loss))):
+        for lines in map(value_lines, reader.read(split, Reading(conf, max_record, refuse_loss))):
             texts = lines.tobytes().split(b"\n")[:-1][:lines_left]
             yield from texts
             room, lines_left = room - len(lines), lines_left - len(texts)

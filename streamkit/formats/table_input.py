@@ -83,4 +83,4 @@ class _Decompressed(io.RawIOBase):
         return self._source.read_into(memoryview(buffer))
 
 
-FORMAT = InputFormat(table_splits, read_table)
+FORMAT = InputFormat(table_splits, read_table, order=list)

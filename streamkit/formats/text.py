@@ -5,7 +5,7 @@ A record belongs to the split in which the byte before it lies.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import BinaryIO
 
@@ -117,10 +117,12 @@ def read_key_values(split: Split, reading: Reading) -> Iterator[Records]:
             yield Records.of(Pairs.of(batch), records.progress)
 
 
-def lines_before(split: Split, reading: Reading) -> int:
+def lines_before(
+    split: Split, reading: Reading, read: Callable[[Split, Reading], Iterator[Records]] = read_text
+) -> int:
     """Count the lines of the file that belong to earlier splits."""
     earlier = Split(split.file, 0, split.start)
-    return sum(records.size for records in read_text(earlier, reading)) if split.start else 0
+    return sum(records.size for records in read(earlier, reading)) if split.start else 0
 
 
 text_splits = partial(file_splits, splittable=is_splittable)

@@ -15,7 +15,9 @@ from streamkit.columns.strings import Bytes
 from streamkit.diagnose.failures import diagnose
 from streamkit.engine.stages import MapStage
 from streamkit.events import Culprit, Failure
-from streamkit.formats.text import lines_before
+from streamkit.formats.text import lines_before, read_text
+from streamkit.hadoop import classes
+from streamkit.local.bisection import first_failing_line
 from streamkit.local.step import LocalStep
 from streamkit.process.attempt import Attempt, AttemptFailed, Killed, Task
 from streamkit.process.launcher import Evidence
@@ -37,15 +39,18 @@ class Search:
     def in_split(self, stdin: Path) -> Culprit | None:
         """Return the line of a mapper's input that makes it fail."""
         split, step = self._attempt.task.split, self._step
-        if not split or split.more or not step.job.conf.reads_lines or not 0 < stdin.stat().st_size <= _LARGEST_SPLIT:
+        is_table = step.job.input_format == classes.TABLE_INPUT
+        has_lines = is_table or step.job.conf.reads_lines
+        if not split or split.more or not has_lines or not 0 < stdin.stat().st_size <= _LARGEST_SPLIT:
             return None
         self._begin()
         data = np.fromfile(stdin, np.uint8)
         with suppress(Killed):
             if not self._fails_alike() and (found := _bisect(data, self._fails_alike)):
                 start, end = found
-                line = lines_before(split, step.plan.reading) + int(np.count_nonzero(data[:end] == NEWLINE))
-                return Culprit(split.file.path, line, _shown(data[start:end].tobytes()))
+                before = lines_before(split, step.plan.reading, step.plan.input.read if is_table else read_text)
+                line, unit = before + int(np.count_nonzero(data[:end] == NEWLINE)), "record" if is_table else "line"
+                return Culprit(split.file.path, line, _shown(data[start:end].tobytes()), unit=unit)
         return None
 
     def passes_without_offsets(self, stdin: Path) -> bool:
@@ -174,24 +179,8 @@ def _shown(line: bytes) -> str:
 
 
 def _bisect(data: Bytes, fails: Callable[..., bool]) -> tuple[int, int] | None:
-    """Return the start and end of the first line with which the script fails, and without which it does not."""
-    ends = np.concatenate([[0], np.flatnonzero(data == NEWLINE) + 1])
     # Leaving out the lines already passed is quick, but some scripts fail only for what they saw before.
-    for remembers in (False, True):
-        low, high = 0, len(ends) - 1
-        while True:
-            middle = (low + high + 1) // 2
-            # The first line always stays, since it may be a header.
-            before = data[: ends[low if remembers else min(low, 1)]]
-            if fails(before, data[ends[low] : ends[middle]]):
-                if middle == low + 1:
-                    return int(ends[low]), int(ends[middle])
-                high = middle
-            elif middle == high:
-                break
-            else:
-                low = middle
-    return None
+    return first_failing_line(data, fails, remembers=False) or first_failing_line(data, fails, remembers=True)
 
 
 def _symptom(failure: Failure) -> tuple[int, list[str]]:

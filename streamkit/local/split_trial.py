@@ -70,7 +70,12 @@ def _sample(plan: Plan, splits: list[Split]) -> list[_Piece]:
     def stdin_of(split: Split) -> bytes:
         return b"".join(plan.mapper_stdin(some).tobytes() for some in plan.input.read(split, plan.reading) if some.size)
 
-    ends = [_ends(split, stdin_of) for split in splits]
+    def first_block(split: Split) -> bytes:
+        return next((plan.mapper_stdin(some).tobytes() for some in plan.input.read(split, plan.reading)), b"")
+
+    # A table can be entered only at its cuts, so a split's last records are out of reach.
+    is_table = plan.job.input_format == classes.TABLE_INPUT
+    ends = [(first_block(split), b"") if is_table else _ends(split, stdin_of) for split in splits]
     if plan.job.conf.record_delimiter or plan.job.input_format == classes.STREAM_INPUT:  # Records hold line breaks.
         return [_Piece(split, head + tail) for split, (head, tail) in zip(splits, ends, strict=True)]
     pieces = [_Piece(split, _trimmed(*both)) for split, both in zip(splits, ends, strict=True)]

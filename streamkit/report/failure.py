@@ -62,7 +62,8 @@ def _record(failure: Failure) -> list[str]:
     if not (culprit := failure.culprit):
         return []
     if culprit.line:
-        return _facts(record=f"{_input_name(culprit.path, with_part=True)}, line {culprit.line}: {culprit.text}")
+        place = f"{_input_name(culprit.path, with_part=True)}, {culprit.unit} {culprit.line}"
+        return _facts(record=f"{place}: {culprit.text}")
     lines = _facts(record=culprit.text.replace("\t", "\\t") or "(an empty line)")
     if culprit.map_number is not None:
         source = f", which read {_input_name(culprit.path)}" if culprit.path else ""

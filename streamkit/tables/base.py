@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from importlib import import_module
-from typing import TYPE_CHECKING, BinaryIO, Iterator, NamedTuple, Protocol, cast  # noqa: UP035
+from typing import TYPE_CHECKING, BinaryIO, Iterator, NamedTuple, Protocol, cast
 
 if TYPE_CHECKING:
     import pyarrow as pa

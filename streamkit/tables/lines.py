@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Sequence  # noqa: UP035
+from typing import Sequence
 
 import numpy as np
 import pyarrow as pa
