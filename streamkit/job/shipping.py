@@ -128,7 +128,7 @@ def calls_functions(step: Step) -> bool:
 
 
 def uses_library(job: Job) -> bool:
-    if any(calls_functions(step) or step.formats.is_read_by_streamkit for step in job.steps):
+    if any(calls_functions(step) or step.output_by or step.formats.is_read_by_streamkit for step in job.steps):
         return True
     scripts = {job.folder / name for step in job.steps for name in scripts_of(step, job.folder)}
     sources = (path for path in shipped_paths(job, job.files) if path.suffix == ".py" or path in scripts)

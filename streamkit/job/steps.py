@@ -69,6 +69,8 @@ def step_properties(job: Job, step: Step, options: Options, carried: Mapping[str
     if step.formats.input == "sequence" and any(writes_keys_only(job, each, options) for each in job.writers_for(step)):
         generated["stream.map.input"] = "keyonlytext"  # Hadoop would add a tab and "(null)" to each line.
     generated |= _nested_folders(step, options) if JOB_INPUT in step.inputs else {}
+    if job.reads_folders(step):
+        generated[Conf.recursive] = "true"
     if step.per_key is not None and not options.on_cluster:
         generated[Conf.per_key] = str(step.per_key).lower()
     properties = options.defaults | generated | _renamed(step.properties) | _renamed(options.properties) | dict(carried)

@@ -19,12 +19,11 @@ from streamkit.hadoop.paths import SCHEME, is_remote
 from streamkit.hadoop.wording import setting
 from streamkit.reaper import remove_tree
 from streamkit.storage.files import Entry, Files, InputFile
-from streamkit.storage.layout import VALUE_FOLDER
+from streamkit.storage.layout import REJECTS, VALUE_FOLDER
 from streamkit.storage.local_files import LocalFiles
 
 _PART = re.compile(r"part-([mr]-)?(\d{5,})(\.(?:gz|bz2|deflate|snappy|lz4|zst|avro))?")
 _MARKERS = ("_SUCCESS", "_streamkit.json")
-_REJECTS = "_rejects"
 
 
 def needed_here(shipped: Iterable[str], job_folder: Path | None = None) -> dict[str, str]:
@@ -143,7 +142,7 @@ def _foreign_name(entries: list[Entry]) -> str | None:
     for entry in sorted(entries):
         folder, own = dirname(entry.name), basename(entry.name)
         name = own[1:-4] if re.fullmatch(r"\..+\.crc", own) else own
-        part = None if folder == _REJECTS else _PART.fullmatch(name)
+        part = None if folder == REJECTS else _PART.fullmatch(name)
         if not (_is_own_folder(entry.name) if entry.is_folder else entry.is_file and (part or _is_extra(folder, name))):
             return entry.name
         if part and name == own:
@@ -154,12 +153,12 @@ def _foreign_name(entries: list[Entry]) -> str | None:
 
 
 def _is_own_folder(path: str) -> bool:
-    return path == _REJECTS or all(map(VALUE_FOLDER.fullmatch, path.split("/")))
+    return path == REJECTS or all(map(VALUE_FOLDER.fullmatch, path.split("/")))
 
 
 def _is_extra(folder: str, name: str) -> bool:
     """Say whether a file that is no part may lie in that folder of an output."""
-    return name == ".DS_Store" or (name.endswith(".tsv") if folder == _REJECTS else not folder and name in _MARKERS)
+    return name == ".DS_Store" or (name.endswith(".tsv") if folder == REJECTS else not folder and name in _MARKERS)
 
 
 def _refuse_immovable(folder: str) -> None:

@@ -24,6 +24,7 @@ from streamkit.storage.hadoop_fs_output import (
     octal_mode,
     statuses,
 )
+from streamkit.storage.layout import REJECTS
 from streamkit.storage.links import plain_folder
 from streamkit.storage.local_files import LocalFiles
 
@@ -71,7 +72,7 @@ class HadoopFiles:
             self._listings[tuple(patterns)] = [
                 InputFile(path, file.size, str(file.modified), file.block_size, _unreadable)
                 for path, file in files
-                if file.name[0] not in "_."
+                if file.name[0] not in "_." and posixpath.basename(posixpath.dirname(path)) != REJECTS
             ]
         return self._listings[tuple(patterns)]
 

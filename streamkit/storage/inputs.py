@@ -14,6 +14,7 @@ from streamkit.hadoop.paths import escape_glob, is_remote, local_path, split_com
 from streamkit.storage import stand_in
 from streamkit.storage.files import InputFile
 from streamkit.storage.globs import matches_within
+from streamkit.storage.layout import is_part, part_order
 from streamkit.storage.listing import list_inputs
 from streamkit.storage.local import local_file
 from streamkit.units import MIB
@@ -107,7 +108,7 @@ def files_named(name: str) -> list[InputFile]:
 
 
 def parts_of(output: str) -> list[InputFile]:
-    """Return the parts of an output folder, wherever it is, in the order of their numbers."""
-    files = list_inputs([escape_glob(output)], Conf({Conf.ignores_subfolders: "true"}))
-    parts = [file for file in files if os.path.basename(file.path).startswith("part-")]
-    return sorted(parts, key=lambda file: (len(file.path), file.path))
+    """Return the parts of an output folder, wherever it is, in the order of their folders and numbers."""
+    files = list_inputs([escape_glob(output)], Conf({Conf.recursive: "true"}))
+    parts = [file for file in files if is_part(os.path.relpath(file.path, output))]
+    return sorted(parts, key=lambda file: part_order(file.path))

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from streamkit.errors import DataError
 from streamkit.storage.files import InputFile
+from streamkit.storage.layout import is_part, part_order
 from streamkit.units import KIB, MIB
 
 _PROBES, _PROBE_SIZE = 16, 16 * KIB
@@ -25,9 +26,9 @@ def local_file(path: str, block_size: int = 32 * MIB) -> InputFile:
 
 
 def local_parts(folder: str | Path) -> list[InputFile]:
-    """Return the parts of an output folder in the order of their numbers."""
-    paths = sorted(Path(folder).glob("part-*"), key=lambda path: (len(path.name), path.name))
-    return [local_file(str(path)) for path in paths]
+    """Return the parts of an output folder in the order of their folders and numbers."""
+    names = [str(path.relative_to(folder)) for path in Path(folder).rglob("part-*") if not path.is_dir()]
+    return [local_file(str(Path(folder, name))) for name in sorted(filter(is_part, names), key=part_order)]
 
 
 @contextmanager
