@@ -155,3 +155,18 @@ def test_damage_to_an_rcfile_raises_only_errors_that_name_it(name):
         except TableError as error:
             named += str(error).startswith("the-file ")
     assert named > 20
+
+
+def test_an_rcfile_with_long_values_and_long_runs():
+    values = [b"a" * 200, b"\t", *[b"b" * 0x8E8F] * 2, *[b""] * 301]
+    lengths = b"\x8f\xc8" + b"\x01" + b"\x8e\x8e\x8f\xfe" + b"\x00\x86\x01\x2c"
+    column = b"".join(values)
+    key = b"\x8e\x01\x31" + (b"\x8d" + len(column).to_bytes(3)) * 2 + bytes([len(lengths)]) + lengths
+    header = b"RCF\1\0\0\0\0\1\x1chive.io.rcfile.column.number\x011" + bytes(16)
+    group = (len(key) + len(column)).to_bytes(4) + len(key).to_bytes(4) * 2 + key + column
+    assert splits_of(header + group, "rcfile") == [b"\n".join(values).replace(b"\t", b"\\t") + b"\n"]
+
+
+@pytest.mark.parametrize("kind", ["parquet", "orc"])
+def test_a_table_without_rows(kind):
+    assert splits_of(stored(kind, SALES[:0]), kind, ("id",)) == [b""]
