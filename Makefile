@@ -7,7 +7,7 @@ HADOOP_2 := build/hadoop-2
 SEAWEEDFS := build/seaweedfs
 WITH_HADOOP := HADOOP_HOME="$(CURDIR)/$(HADOOP)" PATH="$(CURDIR)/$(HADOOP)/bin:$$PATH"
 
-.PHONY: hadoop test-hadoop seaweedfs test-stores demo test lint bench bench-s3 setup clean
+.PHONY: hadoop test-hadoop seaweedfs test-stores demo test lint bench bench-headlines bench-s3 setup clean
 
 demo: $(READY)
 	rm -rf build/demo
@@ -45,6 +45,9 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/pip install -q -e '.[bench]'
 	$(WITH_HADOOP) $(BIN)/python -m benchmarks $(ONLY)
+
+bench-headlines: $(READY)
+	PATIENCE=5 $(MAKE) bench ONLY=--headlines
 
 bench-s3: $(READY) seaweedfs
 	$(BIN)/python tests/stores/sandbox.py --s3 $(BIN)/python -m benchmarks S3

@@ -23,7 +23,14 @@ def rows(workload: Workload) -> Iterator[str]:
         yield f"| {workload.name} | {interface} | {seconds:.2f} | {peak:.0f} | {peers} | {above_floor} |"
 
 
-pattern = "|".join(sys.argv[1:])
+# These are the rows of docs/benchmarks.md.
+HEADLINES = (
+    *("tutorial scripts, 100 MB, 2", "the bundled job", "Small: 100 lines", "grep over"),
+    *("1,000 files", "imports numpy", "500 MB of 100-byte", "of clicks", "already sorted", "500 MB in 256 MB"),
+    *("Avro records with a map", "^Env", "^Table"),
+)
+
+pattern = "|".join(HEADLINES if sys.argv[1:] == ["--headlines"] else sys.argv[1:])
 print(f"On {CORES} cores. A ratio is the peer's time over streamkit's, or streamkit's over the floor's.\n")
 print("| Work | Through | Seconds | Peak MB | Peers | Floor |\n|---|---|---|---|---|---|")
 GROUPS = (sorting, scripts_at_work, many_tasks, formats, tables, storage)

@@ -3,7 +3,7 @@
 Every task that imports streamkit.task runs this file, so the API is loaded only when it is used.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["JobFailed", "Report", "Result", "StreamkitError", "activate_env", "check_job", "run", "submit"]
 
 TYPE_CHECKING = False

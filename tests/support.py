@@ -123,3 +123,19 @@ def tar_of(files, mode="w"):
 def files_in(folder):
     """Return the content of every file under the folder, by its path from there."""
     return {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def follow(page, skipped="(?!)", **options):
+    """Run a page's `sh` blocks in order. A `text` block is what the block before it prints, but for times and paths."""
+
+    def steady(text):
+        return re.sub(r"\d+\.\d s\b|\S*/\S*/\S*|(?<=: )\S*/means", "...", text)
+
+    printed = ""
+    for kind, block in re.findall(r"^```(sh|text)\n(.*?)^```", page.read_text(), re.M | re.S):
+        if re.search(skipped, block):
+            continue
+        if kind == "sh":
+            printed = shell(f"exec 2>&1\n{block}", **options).decode()
+        else:
+            assert steady(printed) == steady(block)

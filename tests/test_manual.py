@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from streamkit.cli.main import COMMANDS
-from tests.support import FIXTURES, ROOT, parts, readme_commands, shell, streamkit, write
+from tests.support import FIXTURES, ROOT, follow, parts, readme_commands, shell, streamkit, write
 
 
 @pytest.fixture(scope="module")
@@ -66,34 +66,26 @@ def test_the_tutorial_from_a_git_url(variables):
     follow(ROOT / "docs/tutorial.md", cwd="empty", env=variables)
 
 
-def follow(page, **options):
-    """Run a page's `sh` blocks in order. A `text` block is what the block before it prints, but for times and paths."""
-
-    def steady(text):
-        return re.sub(r"\d+\.\d s\b|\S*/\S*/\S*|(?<=: )\S*/means", "...", text)
-
-    printed = ""
-    for kind, block in re.findall(r"^```(sh|text)\n(.*?)^```", page.read_text(), re.M | re.S):
-        if kind == "sh":
-            printed = shell(f"exec 2>&1\n{block}", **options).decode()
-        else:
-            assert steady(printed) == steady(block)
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/how-to/*.md")), ids=lambda page: page.stem)
+def test_a_how_to_page(page):
+    """tests/live and tests/stores run the blocks that need Hadoop or a store."""
+    follow(page, skipped="streamkit submit|s3://")
 
 
-@pytest.mark.parametrize("name", ["handouts", "debug"])
-def test_a_how_to_page(name):
-    follow(ROOT / f"docs/how-to/{name}.md")
+def test_the_readme_shows_what_the_commands_print():
+    shown = re.findall(r"```text\n\$ (.*?)\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    assert len(shown) == 2
+    for command, printed in shown:
+        assert printed in shell(f"{command} 2>&1 || [ $? = 1 ]", cwd=ROOT).decode()
 
 
-def test_the_readmes_finding_is_what_check_prints():
-    [shown] = re.findall(r"```text\n\$ (.*?)\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
-    assert shown[1] in streamkit(*shown[0].split()[1:], cwd=ROOT, code=1).stdout.decode()
-
-
-@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)[#)]", page.read_text())
     assert [target for target in targets if not Path(page.parent, target).exists()] == []
+    for target, anchor in re.findall(r"\]\(([^)#:]*)#([^)]+)\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", Path(page.parent, target or page).read_text(), re.M)
+        assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower() for heading in headings]
 
 
 @pytest.mark.parametrize("command", [command.name for command in COMMANDS])

@@ -10,7 +10,9 @@ from streamkit.job.folder import bundled_jobs
 from tests.support import (
     FIXTURES,
     JOBS,
+    ROOT,
     assert_same_records,
+    follow,
     link_the_checkout,
     parts,
     readme_commands,
@@ -105,3 +107,8 @@ def test_a_failure_then_resume_and_overwrite():
     streamkit("submit", "job", "in", "-o", "out", "--overwrite", "--resume")
     assert (parts(), shell("cat log")) == ([b"x a\n"], b"ran\n")
     assert sorted(os.listdir()) == ["in", "job", "log", "mended", "out"]
+
+
+def test_the_how_to_page_on_clusters():
+    follow(ROOT / "docs/how-to/clusters.md")
+    assert sorted(b"".join(parts("counts")).split()[::2]) == [b"be", b"not", b"or", b"to"]

@@ -13,7 +13,7 @@ import pytest
 
 from tests import containers
 from tests.stores.sandbox import SECRET
-from tests.support import FIXTURES, capture, files_in, shell, streaming, streamkit, write, write_job
+from tests.support import FIXTURES, ROOT, capture, files_in, follow, shell, streaming, streamkit, write, write_job
 
 LINES = b"".join(b"%d\tline %d\n" % (n * 7919 % 1000, n) for n in range(20_000))
 COPY = "-mapper cat -reducer cat"
@@ -192,3 +192,12 @@ hadoop fs -rm -r {s3}/out > /dev/null
     assert shell("streamkit env bash -e script").decode().split() == ["3", "c", f"{s3}/in/_keep", f"{s3}/in/b.gz"]
     assert Path("merged").read_text() == "3\t\n"
     assert sorted(s3.read("")) == ["in/_keep", "in/b.gz", "moved", "out2"]
+
+
+def test_the_how_to_page_on_nightly_jobs(s3):
+    write({"a": "to be\n"})
+    streamkit("env", "hadoop", "fs", "-put", "a", "s3://data/books")
+    follow(ROOT / "docs/how-to/nightly.md")
+    assert streamkit("cat", "s3://data/counts").stdout == b"be\t1\nto\t1\n"
+    again = streamkit("run", "wordcount", "s3://data/books", "-o", "s3://data/counts", "--if-changed")
+    assert "Nothing has changed" in again.stderr
