@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     Group = Tuple[Any, Iterator[str]]
     Range = Tuple[int, int, int, int]  # first field, first character, last field, last character; 0 is open
 
-__all__ = ["count", "input_file", "rows", "run_mapper", "run_reducer", "side_lines", "status"]
+__all__ = ["count", "input_file", "reject", "rows", "run_mapper", "run_reducer", "side_lines", "status"]
 
 ROLES = ("mapper", "combiner", "reducer")
 
@@ -32,6 +32,7 @@ _PLAIN = {str, int, float}
 
 _counts: "Dict[Tuple[str, str], int]" = {}
 _next_flush = time.monotonic() + _FLUSH_SECONDS
+_rejects: "Any" = None  # the file that `reject` writes, once it is open
 
 
 def run_mapper(mapper: "Callable[[Iterator[str]], Iterable[Any]]") -> None:
@@ -57,6 +58,53 @@ def count(group: str, name: str, amount: int = 1) -> None:
     _counts[key] = _counts.get(key, 0) + index(amount)
     if time.monotonic() > _next_flush:
         _flush_counts()
+
+
+def reject(line: "Any", reason: object) -> None:
+    """Count a bad record, and keep it in the output's _rejects folder. In a plain pipe it goes to stderr."""
+    global _rejects
+    fields = line if isinstance(line, (tuple, list)) else [line]
+    record = "\t".join(f.decode("utf-8", "surrogateescape") if isinstance(f, bytes) else str(f) for f in fields)
+    record = record.rstrip("\r\n").replace("\n", "\\n").replace("\r", "\\r")
+    why = " ".join(str(reason).split())
+    count("Rejects", "rejected")
+    if "mapreduce_task_output_dir" not in os.environ:
+        _Prints.end_line()
+        sys.stderr.write(f"rejected ({why}): {record}\n")
+        return
+    if _rejects is None:
+        _rejects = _open_rejects()
+    try:
+        path = input_file().replace("\t", " ").replace("\n", " ")
+    except RuntimeError:
+        path = ""
+    _rejects.write(f"{path}\t\t{why}\t{record}\n")
+
+
+def _open_rejects() -> "Any":
+    """Open a file on this node, which moves into the task's output when the script ends."""
+    import shutil
+    import tempfile
+
+    from streamkit.node_files import put_into_output
+
+    folder = tempfile.mkdtemp()
+    os.mkdir(os.path.join(folder, "_rejects"))
+    # An attempt may run several scripts, such as a mapper and its combiners.
+    name = "{}-{}.tsv".format(os.environ.get("mapreduce_task_attempt_id", "task"), os.urandom(6).hex())
+    file = open(os.path.join(folder, "_rejects", name), "w", encoding="utf-8", errors="surrogateescape")  # noqa: SIM115
+
+    @atexit.register
+    def keep() -> None:
+        try:
+            file.close()
+            put_into_output(folder)
+            shutil.rmtree(folder)
+        except BaseException as error:  # Python ignores an error at exit, and the task must not succeed without them.
+            print(f"The rejected records could not be kept: {error}", file=sys.stderr, flush=True)
+            os._exit(1)
+
+    return file
 
 
 def status(text: str) -> None:

@@ -49,18 +49,22 @@ def run(
     trace: bool = False,
     trace_key: str | None = None,
     until: str | None = None,
+    skip_bad: int | None = None,
 ) -> Result:
     """Run a job as `streamkit run` does. `job` is a path, a bundled job's name, or a dict of job.toml's keys.
 
     The input is files, or `text`, or both. `text` is one file's content, or a dict of them by file name.
     Without `output` the result is kept in memory. `properties` are what -D would give.
     `trace` and `trace_key` keep the records at each phase, and `until` ends the job at that step.
+    `skip_bad` sets aside up to that many records that a mapper fails on.
     Raises StreamkitError, or JobFailed if a script failed.
     """
     require(reducers is None or str(reducers).isdecimal(), "reducers", "a whole number", reducers)
     require(isinstance(trace_key, str | None), "trace_key", "a string", trace_key)
     require(isinstance(until, str | None), "until", "a step's name", until)
+    require(skip_bad is None or str(skip_bad).isdecimal(), "skip_bad", "a whole number", skip_bad)
     settings = property_texts(properties)
+    settings |= {} if skip_bad is None else {Conf.skip_bad: str(skip_bad)}
     settings |= {Conf.trace: "true"} if trace else {}
     settings |= {Conf.trace_key: trace_key} if trace_key else {}
     loaded, count = job_of(job), None if reducers is None else int(reducers)
@@ -73,7 +77,7 @@ def run(
         summary = run_job(loaded, paths, path_of(output, "output") if output else chunks.append, options, listener)
     path = summary.output and (summary.output if is_remote(summary.output) else Path(summary.output))
     result = Result(path, summary.counters, summary.steps, list(listener.warnings.values()), b"".join(chunks))
-    result.stderr = stderr_of(summary.steps)
+    result.stderr, result.rejects = stderr_of(summary.steps), summary.rejects
     if result.phases:
         runs = [each for step in summary.steps for each in step.runs]
         result.trace = trace_text(traced_steps([step.shape for step in loaded.steps], runs), trace_key or "")
@@ -110,7 +114,7 @@ def submit(
             job_of(job), paths, path_of(output, "output"), listener, properties=property_texts(properties), **options
         ).run()
     place = Path(summary.output or "") if is_local else summary.output
-    return Result(place, summary.counters, summary.steps, list(listener.warnings.values()))
+    return Result(place, summary.counters, summary.steps, list(listener.warnings.values()), rejects=summary.rejects)
 
 
 def check_job(

@@ -29,6 +29,7 @@ class Result:
     _kept: bytes = b""
     stderr: str = ""  # what the winning attempts' scripts wrote, if they ran on this machine
     trace: str = ""  # what --trace or --trace-key would print, if it was asked for
+    rejects: str | None = None  # the folder of the records that `reject` or `skip_bad` set aside, if there are any
 
     @property
     def phases(self) -> dict[str, list[PhaseTrace]]:

@@ -75,6 +75,11 @@ class Submission:
         self._options.archives = [_uploaded("--archive", archive) for archive in self.archives]
         self._options.libjars = [_uploaded("--libjars", jar) for jars in self.libjars for jar in jars.split(",")]
         self._conf = job_wide_conf(self.job, replace(self._options, on_cluster=False))  # It lists local inputs.
+        if self.skip_bad or self._conf.skip_bad:
+            raise UsageError(
+                "A cluster cannot search for bad records, so --skip-bad is for `run` alone. Catch the error in the "
+                "mapper, and call `reject(line, reason)` from streamkit.task."
+            )
         preflight.inspect(self.job, self._options, self.allow_large, self.listener)
         file_lists.inspect_readers(self.job, self._options, self.listener)
 

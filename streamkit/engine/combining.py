@@ -9,6 +9,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
@@ -37,7 +38,7 @@ _FEW_PARTITIONS = 3
 
 class Combining:
     def __init__(self, plan: Plan, launcher: Launcher, budget: Budget, maps: int) -> None:
-        self._plan, self._budget = plan, budget
+        self._plan, self._budget, self._output_folder = plan, budget, launcher.output_folder
         self._stage = ReduceStage("combiner", plan, launcher, budget)
         # Keys that are whole lines change by nature.
         self._has_stable_keys = is_script(plan.job.combiner) and plan.map_types.value is not NULL
@@ -50,10 +51,13 @@ class Combining:
         attempt, before, shared = launch.attempt, Counters(), None
         if self._may_share is not False and len(partitions) > _FEW_PARTITIONS:
             before.add_all(attempt.counters)
+            files_before = self._added_files(attempt)
             shared = self._in_one_process(launch, partitions)
             if shared is not None and self._may_share:
                 return shared
             of_shared, attempt.counters = attempt.counters, before
+            for path in self._added_files(attempt) - files_before:
+                path.unlink()  # The run does not count, so neither do its rejects.
             if shared is None:
                 self._may_share = False
         separate = {number: self._in_own_processes(launch, partition) for number, partition in partitions.items()}
@@ -61,6 +65,9 @@ class Combining:
             agree = _digests(shared) == _digests(separate) and of_shared.of_scripts() == attempt.counters.of_scripts()
             self._may_share = agree and self._may_share is not False
         return separate
+
+    def _added_files(self, attempt: Attempt) -> set[Path]:
+        return {path for path in Path(self._output_folder(attempt.id)).rglob("*") if path.is_file()}
 
     def _in_own_processes(self, launch: Launch, partition: Partition) -> Partition:
         plan = self._plan

@@ -131,6 +131,7 @@ class Conf(Configuration):
     overwrite = Property("streamkit.overwrite", False)
     warm = Property("streamkit.warm", "true")
     bisect = Property("streamkit.bisect", True)
+    skip_bad = Property("streamkit.skip.bad", 0)
     report = Property("streamkit.report", "")
     trace = Property("streamkit.trace", False)
     trace_key = Property("streamkit.trace.key", b"")

@@ -18,11 +18,13 @@ from streamkit.job.shipping import shipped_paths
 from streamkit.job.steps import job_wide_conf
 from streamkit.local.localize import localized, on_default_file_system
 from streamkit.local.resources import Resources, Settings, refuse_report_over
+from streamkit.local.skipping import Allowance
 from streamkit.local.step import run_step
 from streamkit.local.tracing import prepare_kept_phases
 from streamkit.storage import stand_in
 from streamkit.storage.destination import destination_at, make_holder, needed_here
 from streamkit.storage.inputs import input_patterns, located
+from streamkit.storage.layout import REJECTS
 from streamkit.storage.listing import list_inputs
 from streamkit.storage.local import local_parts
 from streamkit.storage.local_files import LocalFiles
@@ -35,9 +37,10 @@ class LocalBackend(Backend):
         self.files = LocalFiles(conf)
         self.resources = resources
         self.job = job
+        self._allowance = Allowance()
 
     def run(self, name: str, job: StreamingJob, listener: Listener) -> StepResult:
-        return run_step(name, localized(job), self.resources, listener, self.job.folder)
+        return run_step(name, localized(job), self.resources, listener, self.job.folder, self._allowance)
 
     def may_cut(self, job: StreamingJob) -> bool:
         from streamkit.local.split_trial import may_cut
@@ -82,12 +85,17 @@ def run_job(
         else:
 
             def print_result(folder: str) -> None:
+                if os.path.isdir(f"{folder}/{REJECTS}"):
+                    shutil.move(f"{folder}/{REJECTS}", resources.logs.folder())
                 listener.output_follows()
                 for chunk in text_of_parts(local_parts(folder), refuse_loss):
                     output(chunk)
 
             route = Route(patterns, str(scratch.path / "steps"), print_result)
-        return drive(job, options, route, backend, listener, scratch.path)
+        summary = drive(job, options, route, backend, listener, scratch.path)
+        if (summary.rejected or summary.skipped) and not summary.output:
+            summary.rejects = str(resources.logs.folder() / REJECTS)
+        return summary
 
 
 def commands_for(job: Job, inputs: Sequence[str], output: str, options: Options) -> Iterator[str]:

@@ -53,7 +53,7 @@ def examine(failure: Failure, step: LocalStep) -> None:
                 failure.advice = advice_on_record(failure)
             elif failure.replay and _is_due_to_offsets(failure, step, search, folder / "stdin"):
                 failure.advice = advice_on_offsets(Case(failure, step.job, step.job_folder, on_cluster=False))
-            elif failure.replay:
+            elif failure.replay and attempt.id not in step.shortened:
                 failure.culprit = search.in_split(folder / "stdin")
         folder.mkdir(exist_ok=True)
         (folder / "log").write_text(printable(describe(failure, verbose=True)) + "\n", encoding="utf-8")

@@ -18,6 +18,7 @@ from streamkit.process.attempt import Attempt, Task
 from streamkit.report.summary import skewed_reducer
 from streamkit.shuffle.collect import Partition
 from streamkit.shuffle.runs import Pieces
+from streamkit.storage.layout import REJECTS
 from streamkit.units import KIB, MIB
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ class ReducePhase:
 
         def hold(attempt: Attempt, batches: Iterator[Batch]) -> list[HeldBatch]:
             held = [HeldBatch.of(batch, store) for batch in batches]
-            if os.listdir(step.staging.attempt_folder(attempt.id)):
+            if set(os.listdir(step.staging.attempt_folder(attempt.id))) - {REJECTS}:
                 raise WritesOwnFiles
             return held
 

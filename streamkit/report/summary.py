@@ -16,6 +16,10 @@ def summary_text(summary: Summary) -> str:
     lines = [line for step in summary.steps for line in _step_lines(step)]
     runs = [run for step in summary.steps for run in step.runs]
     lines += closing_remarks(runs)
+    if summary.rejects:
+        counts = {"rejected": summary.rejected, "skipped": summary.skipped}
+        told = " and ".join(f"{plural(count, 'record')} {verb}" for verb, count in counts.items() if count)
+        lines.append(f"{told}, kept in {summary.rejects}")
     return "\n".join([*lines, f"Done in {summary.seconds:.1f} s" + (f": {summary.output}" if summary.output else "")])
 
 

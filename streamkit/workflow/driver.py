@@ -19,7 +19,7 @@ from streamkit.job.shipping import library_for
 from streamkit.job.total_order import CUT_POINTS_COUNTER
 from streamkit.storage.destination import Destination
 from streamkit.storage.files import InputFile
-from streamkit.workflow import rejects
+from streamkit.storage.layout import REJECTS
 from streamkit.workflow.flow import Backend, Flow
 from streamkit.workflow.resume import KeptSteps
 
@@ -47,6 +47,9 @@ class Summary:
     output: str | None
     seconds: float
     steps: list[StepSummary]  # empty if nothing had changed, and so nothing ran
+    rejected: int = field(default=0, kw_only=True)  # records, by `reject` in all the steps and rounds
+    skipped: int = field(default=0, kw_only=True)  # records, by --skip-bad
+    rejects: str | None = field(default=None, kw_only=True)  # the folder that has both, if there are any
 
     @property
     def counters(self) -> dict[str, dict[str, int]]:
@@ -68,7 +71,9 @@ class Summary:
             for step in self.steps
         ]
         seconds = round(self.seconds, 3)
-        return {"job": self.job, "output": self.output, "seconds": seconds, "counters": self.counters, "steps": steps}
+        told = {"job": self.job, "output": self.output, "seconds": seconds, "counters": self.counters, "steps": steps}
+        aside = {"folder": self.rejects, "rejected": self.rejected, "skipped": self.skipped}
+        return {**told, "rejects": aside} if self.rejects else told
 
 
 def _nested(counters: dict[names.Key, int]) -> dict[str, dict[str, int]]:
@@ -120,7 +125,7 @@ def drive(
     summary = Summary(job.name, route.output, time.monotonic() - started, steps)
     summary.rejected = sum(each.rejected for each in flow.rejects)
     summary.skipped = sum(each.skipped for each in flow.rejects)
-    summary.rejects = f"{route.output}/{rejects.FOLDER}" if route.output and flow.rejects else None
+    summary.rejects = f"{route.output}/{REJECTS}" if route.output and flow.rejects else None
     return summary
 
 

@@ -12,10 +12,13 @@ from streamkit.hadoop.counters import Counters, Key
 from streamkit.hadoop.paths import escape_glob
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.job.model import Bound, Job, Options, Step
+from streamkit.job.output_by import in_folders
 from streamkit.job.splitting import with_splits
-from streamkit.job.steps import step_properties, streaming_job
+from streamkit.job.steps import job_wide_conf, step_properties, streaming_job
 from streamkit.job.total_order import cut_at_samples, sampling_job
 from streamkit.storage.files import Files, InputFile
+from streamkit.storage.layout import REJECTS
+from streamkit.workflow.rejects import REJECTED, SKIPPED, Rejects, join_local_files, set_aside
 
 _MOST_STEPS_AT_ONCE = 8
 
@@ -37,6 +40,14 @@ class Backend(ABC):
         """Try the mapper, and say whether the job's splits leave what it prints the same."""
         return True
 
+    def join_files(self, folder: str, target: str) -> None:
+        """Write all the files of a folder, in the order of their names, as one new file."""
+        join_local_files(folder, target)
+
+    def laid_out(self, job: StreamingJob, step: Step, options: Options) -> StreamingJob:
+        """Return the job as `run` should get it, with the step's `output_by` applied."""
+        return in_folders(job, step, options)
+
     def cancel(self) -> None:  # noqa: B027
         """Make every running and later `run` end soon."""
 
@@ -50,6 +61,7 @@ class Progress:
     counters: Counters = field(default_factory=Counters)  # of the last round
     until_reported: bool = False
     is_done: bool = False
+    rejects: tuple[Rejects, ...] = ()  # of each round that had any
 
 
 @dataclass
@@ -80,7 +92,24 @@ class Flow:
             except BaseException:
                 self.backend.cancel()
                 raise
-        return self.progress[self.job.steps[-1].name].output
+        output = self.progress[self.job.steps[-1].name].output
+        self._gather_rejects(f"{output}/{REJECTS}")
+        return output
+
+    @property
+    def rejects(self) -> list[Rejects]:
+        return [each for progress in list(self.progress.values()) for each in progress.rejects]
+
+    def _gather_rejects(self, folder: str) -> None:
+        if not self.rejects:
+            return
+        # The backend has counted this run's skipped records, but not those of the steps that --resume kept.
+        skipped, most = sum(each.skipped for each in self.rejects), job_wide_conf(self.job, self.options).skip_bad
+        if skipped > max(most, 0):
+            raise StreamkitError(f"With its kept steps, the job skipped {skipped} records. --skip-bad allows {most}.")
+        self.backend.files.remove(folder)  # A kept result may have them already.
+        for each in self.rejects:
+            self.backend.join_files(each.folder, f"{folder}/{each.file_name}")
 
     def _next_round(self, step: Step, progress: Progress, output: str) -> StreamingJob:
         inputs, side = step.sources(self.inputs, {name: self.progress[name].output for name in step.needs})
@@ -126,17 +155,21 @@ class Flow:
                 self._mention_unreported(step, result.counters)
             reported = progress.until_reported or bool(step.until and step.until.counter in result.counters)
             is_done = self._has_converged(step, result, reported) or number >= step.rounds
-            previous, progress = progress, Progress(number, output, result.counters, reported, is_done)
+            rejects = progress.rejects
+            if result.counters[REJECTED] or result.counters[SKIPPED]:
+                rejects += (set_aside(self.backend.files, output, result.counters),)
+            previous, progress = progress, Progress(number, output, result.counters, reported, is_done, rejects)
             self.progress[step.name] = progress
             if previous.output.startswith(f"{self.work}/"):  # A round that was kept for --resume stays.
                 self.backend.files.remove(previous.output)
 
     def _run_round(self, step: Step, name: str, job: StreamingJob) -> StepResult:
         if not step.total_order or job.reducers <= 1:
-            return self.backend.run(name, job, self.listener)
+            return self.backend.run(name, self.backend.laid_out(job, step, self.options), self.listener)
         samples = f"{job.output}.cuts"
         sampled = self.backend.run(f"{name}, sampling", sampling_job(job, self.options, samples), self.listener)
-        result = self.backend.run(name, cut_at_samples(job, samples, sampled.counters), self.listener)
+        cut = cut_at_samples(job, samples, sampled.counters)
+        result = self.backend.run(name, self.backend.laid_out(cut, step, self.options), self.listener)
         result.seconds += sampled.seconds
         return result
 

@@ -3,7 +3,8 @@
 They lie in a hidden folder beside the output, one folder for each step, with state.json:
 
     {"version": 2, "steps": {NAME: {"fingerprint", "parts": [[name, size, changed]...], "rounds",
-                                    "counters": [[group, name, value]...], "until_reported", "is_done"}}}
+                                    "counters": [[group, name, value]...], "until_reported", "is_done",
+                                    "rejects": [[folder, rejected, skipped, parts]...]}}}
 
 Version 1 had no "parts". Its steps cannot be verified, so they run again.
 """
@@ -22,8 +23,10 @@ from streamkit.hadoop.counters import Counters
 from streamkit.hadoop.wording import option
 from streamkit.job.shipping import SNAPSHOT_FOLDER, snapshot
 from streamkit.storage.files import InputFile
+from streamkit.storage.layout import REJECTS
 from streamkit.storage.local import cache_folder
 from streamkit.workflow.flow import Flow, Progress
+from streamkit.workflow.rejects import Rejects
 
 FORMAT_VERSION = 2
 _OWN_FILES = ("state.json", "state.json.new", "lock", ".DS_Store")
@@ -100,7 +103,12 @@ class KeptSteps:
         for group, counter, value in entry["counters"]:
             counters.add((str(group), str(counter)), int(value))
         output = f"{self._folder}/{name}"
-        return Progress(int(entry["rounds"]), output, counters, bool(entry["until_reported"]), bool(entry["is_done"]))
+        rejects = tuple(
+            Rejects(f"{self._folder}/{os.path.basename(folder)}", int(rejected), int(skipped))
+            for folder, rejected, skipped, _ in entry.get("rejects", ())
+        )
+        reported, is_done = bool(entry["until_reported"]), bool(entry["is_done"])
+        return Progress(int(entry["rounds"]), output, counters, reported, is_done, rejects)
 
     def _doubt_about(self, name: str, entry: dict[str, Any]) -> str | None:
         if "parts" not in entry:
@@ -109,10 +117,15 @@ class KeptSteps:
             return "the job's files, or its settings or inputs, have changed"
         if not entry["parts"] or entry["parts"] != self._parts_of(name):
             return "its kept parts have changed"
+        if any(not parts or parts != self._parts_of(folder) for folder, _, _, parts in entry.get("rejects", ())):
+            return "its kept rejects have changed"
         return None
 
     def _parts_of(self, name: str) -> list[list[object]]:
-        entries = self._files.entries_in(f"{self._folder}/{name}") or []
+        entries = [entry for entry in self._files.entries_in(f"{self._folder}/{name}") or [] if entry.name != REJECTS]
+        if any(entry.is_folder for entry in entries):
+            inside = self._files.entries_under(f"{self._folder}/{name}")
+            entries = [entry for entry in inside if not entry.is_folder and not entry.name.startswith(f"{REJECTS}/")]
         return [[entry.name, entry.size, entry.changed] for entry in sorted(entries) if entry.name[:1] != "."]
 
     def _refuse_if_replaced(self) -> None:
@@ -153,7 +166,16 @@ class KeptSteps:
             "counters": [[*key, value] for key, value in progress.counters.items()],
             "until_reported": progress.until_reported,
             "is_done": progress.is_done,
+            "rejects": [self._keep_rejects(each) for each in progress.rejects],
         }
+
+    def _keep_rejects(self, rejects: Rejects) -> list[object]:
+        """Move a round's rejects among the kept steps, unless they are there, and return their entry."""
+        name = os.path.basename(rejects.folder)
+        if rejects.folder != (kept := f"{self._folder}/{name}"):
+            self._files.remove(kept)
+            self._files.move(rejects.folder, kept)
+        return [name, rejects.rejected, rejects.skipped, self._parts_of(name)]
 
     def _write_state(self, steps: dict[str, Any]) -> None:
         self._files.write(self._state, json.dumps({"version": FORMAT_VERSION, "steps": steps}).encode())

@@ -178,3 +178,14 @@ def test_tables_and_whole_files_reach_the_mapper_as_they_do_in_run(cluster):
         assert len(parts(f"{kind}-run")) == maps
     assert parts("csv-submit")[0] == b"a b[1]%20.csv\n007\ttwo\\nlines\n8\ttab\\there\n"
     assert parts("files-submit") == [b"raw.gz\n 00 ff 0d 0a 0d\n", b"empty\n"]
+
+
+def test_rejects_of_an_earlier_step_reach_the_result(cluster):
+    source = "from streamkit.task import reject\ndef mapper(lines):\n    for line in lines:\n"
+    source += "        reject(line, 'odd') if line == 'x' else (yield line)\n"
+    toml = '[[step]]\nname = "a"\nmapper = "m.py:mapper"\n[[step]]\nname = "b"\nmapper = "cat"\n'
+    write({"job/m.py": source, "job/job.toml": toml, "in": "1\nx\n"})
+    _, log = cluster.run("streamkit", "submit", "job", "in", "-o", "out", "--local-paths")
+    assert "1 record rejected" in log
+    assert b"".join(parts()).split() == [b"1"]
+    assert re.fullmatch(rb"hdfs:\S+/in\t\todd\tx\n", shell("cat out/_rejects/a.tsv"))
