@@ -6,7 +6,7 @@ import codecs
 import io
 from contextlib import suppress
 from functools import reduce
-from typing import Any, BinaryIO, Callable, Iterator
+from typing import Any, BinaryIO, Callable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -82,9 +82,9 @@ def _parsed(block: bytes, layout: Layout, place: Callable[[bytes], str]) -> pa.T
                     f"is {len(row.values)}, and the first row's is {len(layout.names)}: {text!r}"
                 ) from None
         raise TableError(f"{place(b'')} or a later one, is not valid CSV: {error}") from None
-    # A spreadsheet saves a blank row as its delimiters alone. The other columns tell it from a record with gaps.
-    if len(layout.names) > 1 and not pc.all(_is_filled(table)).as_py():
-        table = table.filter(_is_filled(_columns(block, layout, list(range(len(layout.names))))))
+    # The wanted columns can only raise a doubt about a row, and all the columns settle it.
+    if len(layout.names) > 1 and not pc.all(_is_record(table, layout)).as_py():
+        table = table.filter(_is_record(_columns(block, layout, list(range(len(layout.names)))), layout))
     return table.rename_columns([layout.names[each] for each in layout.places])
 
 
@@ -104,8 +104,15 @@ def _columns(block: bytes, layout: Layout, places: list[int]) -> pa.Table:
     )
 
 
-def _is_filled(table: pa.Table) -> pa.ChunkedArray:
-    return reduce(pc.or_, (pc.binary_length(column).cast(pa.bool_()) for column in table.columns))
+def _is_record(table: pa.Table, layout: Layout) -> pa.ChunkedArray:
+    """A spreadsheet's blank row has only empty values, and files that were joined repeat their header."""
+
+    def differs_from(row: Sequence[str]) -> pa.ChunkedArray:
+        columns = zip(map(int, table.column_names), table.columns)
+        return reduce(pc.or_, (pc.not_equal(column, pa.scalar(row[place], pa.string())) for place, column in columns))
+
+    is_filled = differs_from([""] * len(layout.names))
+    return pc.and_(is_filled, differs_from(layout.header)) if layout.header else is_filled
 
 
 def _joined(first: bytes, then: Callable[[int], bytes], length: int) -> Callable[[int], bytes]:

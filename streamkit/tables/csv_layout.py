@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Sequence
 
 from streamkit.tables.base import Settings, TableError
 from streamkit.tables.csv_records import Row, rows_of
@@ -29,6 +29,7 @@ class Layout(NamedTuple):
     names: list[str]  # of all the columns, which are numbers if there is no header
     places: list[int]  # of the wanted columns, from 0
     start: int  # of the first record
+    header: Sequence[str] = ()  # as it was typed
 
 
 def layout_of(head: bytes, name: str, settings: Settings) -> Layout | None:
@@ -67,7 +68,7 @@ def layout_of(head: bytes, name: str, settings: Settings) -> Layout | None:
     if not settings.columns and len(set(names)) < len(names):
         twice = next(each for each in names if names.count(each) > 1)
         raise TableError(f"{name} has several columns named {twice!r}. Choose among its columns with `columns`.")
-    return Layout(delimiter, names, pick_columns(names, settings, name), skipped + first.end)
+    return Layout(delimiter, names, pick_columns(names, settings, name), skipped + first.end, first.values)
 
 
 def not_utf8(place: str) -> TableError:

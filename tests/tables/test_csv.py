@@ -32,6 +32,7 @@ def read(data, settings=NAMED, split_size=1 << 30):
     [
         b"id,name,x\n007,Ann,1\n1.50,NA,2\n",
         b'\xef\xbb\xbf"ID", Name ,x\r\n"007",Ann,1\r\n1.50,NA,2',
+        b"id,name,x\n007,Ann,1\nid,name,x\n1.50,NA,2\n",
         b"x;name;id\r1,5;Ann;007\r2,5;NA;1.50\r",
         b"\nid\tname\tx\n\n007\tAnn\t1\n\t\t\n  \n1.50\tNA\t2\n\n",
         b"Prices, by day\n\nid;name;x\n007;Ann;1\n1.50;NA;2\n",
