@@ -61,7 +61,8 @@ FAULTS = {
         "Leave that line out, and add it when the output is read.",
     ),
     "mapper-state": (
-        "The mapper keeps totals or another summary of the lines that it reads, but each split has a mapper of its own.",
+        "The mapper keeps totals or another summary of the lines that it reads, but each split has "
+        "a mapper of its own.",
         "Print each partial result under a key, and merge them in a reducer, as by adding them up.",
     ),
     "empty-split": (

@@ -152,7 +152,9 @@ def no_interpreter(case: Case) -> str | None:
 
 def no_program(case: Case) -> str | None:
     """Advise on a program that the command names, or that a shell or `env` was told to start."""
-    by_shell = re.search(r"(?m)([^\s:'‘]+)['’]?: (?:(?:command )?not found|No such file or directory)\s*\Z", case.error)
+    by_shell = re.search(
+        r"(?m)([^\s:'\u2018]+)['\u2019]?: (?:(?:command )?not found|No such file or directory)\s*\Z", case.error
+    )
     if _is_missing(case):
         program = case.words[0]
     elif by_shell and case.failure.exit_code == 127:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamkit.diagnose.case import NOT_THERE, Case, text_of
+from streamkit.diagnose.shipping import ship_together
 from streamkit.diagnose.tracebacks import place_of_copy
 from streamkit.errors import closest
 
@@ -79,11 +80,7 @@ def _script_here(case: Case) -> str:
 
 
 def _together(case: Case, name: str) -> str | None:
-    script = os.path.basename(case.script_name)
-    return (
-        f"{script} looks for {name} beside its own copy, but Hadoop keeps each shipped file apart: put both in one "
-        f"folder, such as app, add app to -files, and call the script as app/{script}."
-    )
+    return ship_together(name, os.path.basename(case.script_name))
 
 
 def module_here(case: Case) -> str | None:
@@ -117,7 +114,8 @@ def module_here(case: Case) -> str | None:
     )
     search = case.how_to_set(language.variable, folder)
     if not case.is_shipped(name):
-        return f"The module {module} is in {name}, which was not shipped: {ship}{'' if is_searched else f', and {search}'}."
+        fix = ship if is_searched else f"{ship}, and {search}"
+        return f"The module {module} is in {name}, which was not shipped: {fix}."
     if is_searched:
         return None
     return f"{name} is shipped, but modules are not looked for there: {search}."

@@ -81,6 +81,14 @@ def misplaced_file(failure: Failure, shipped: Mapping[str, Path], is_job_folder:
     return top_folder_advice(paths, shipped) or (None if is_job_folder else _sibling_advice(words, complaints, shipped))
 
 
+def ship_together(name: str, script: str) -> str:
+    """Return the fix for a command line whose script looks for a file beside itself."""
+    return (
+        f"{script} looks for {name} beside its own copy, but Hadoop keeps each shipped file apart: put both in one "
+        f"folder, such as app, add app to -files, and call the script as app/{script}."
+    )
+
+
 def _sibling_advice(words: list[str], complaints: str, shipped: Mapping[str, Path]) -> str | None:
     script = next((name for name in map(os.path.normpath, words) if name in shipped), None)
     sought = re.findall(rf"""{_OWN_FOLDER}/(?:\./)?([^\s'"`:(),]+)""", complaints)
@@ -92,10 +100,7 @@ def _sibling_advice(words: list[str], complaints: str, shipped: Mapping[str, Pat
             is_meant = name in (top, *(top + suffix for suffix in (".js", ".json", ".rb")))
             is_there = not rest or any((source / rest).parent.glob(f"{os.path.basename(rest)}*"))
             if is_meant and is_there and name != script:
-                return (
-                    f"Hadoop keeps each shipped file in a folder of its own, so {name} is not beside {script}: move "
-                    f"both into one folder, such as code, ship it with -files code, and call code/{script}."
-                )
+                return ship_together(name, script or "")
     return None
 
 

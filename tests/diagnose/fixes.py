@@ -56,7 +56,8 @@ def edit(path, old, new):
 
     def mend(fix, command):
         text = new.search(fix)[1] if isinstance(new, re.Pattern) else new
-        assert old in (source := Path(path).read_bytes().decode())
+        source = Path(path).read_bytes().decode()
+        assert old in source
         write({path: source.replace(old, text) if old else f"{text}\n{source}"})
         return command
 

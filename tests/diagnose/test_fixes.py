@@ -36,7 +36,8 @@ def test_a_fix_mends_the_job(broken):
     require(broken.needs)
     variables = prepare(broken)
     log = run(broken.command, 1, env=variables)
-    assert broken.says in (fix := fix_in(log)), log
+    fix = fix_in(log)
+    assert broken.says in fix, log
     is_plain = broken.command.startswith("streaming")
     assert not re.search(r"job\.toml|--python|--debug" if is_plain else "-files|-cmdenv|-jt", fix)
     run(broken.mend(fix, broken.command), 0, env=variables)
@@ -74,7 +75,8 @@ def test_a_noexec_scratch_folder_is_named():
     require("unshare")
     if under_noexec("true").returncode:
         pytest.skip("needs a mount namespace")
-    assert NOEXEC in (fix := fix_in(under_noexec(f"streamkit {line()}").stderr))
+    fix = fix_in(under_noexec(f"streamkit {line()}").stderr)
+    assert NOEXEC in fix
     option = re.search(r"-D \S+=", fix)[0] + "other"
     assert not under_noexec(f"streamkit {line(generic=option)}").returncode
 

@@ -31,9 +31,9 @@ def test_streaming_explains_why_a_sibling_is_not_found(program):
     shipped = ",".join(each.partition("/")[0] for each in files)
     log = streaming(f"-files {shipped} {IO} -mapper '{program} {name}'", code=1).stderr
     assert f"is not beside {name}" in log
-    assert f"-files code, and call code/{name}" in log
-    write({f"code/{each}": text for each, text in files.items()})
-    streaming(f"-files code {IO} -mapper '{program} code/{name}'")
+    assert f"add app to -files, and call the script as app/{name}" in log
+    write({f"app/{each}": text for each, text in files.items()})
+    streaming(f"-files app {IO} -mapper '{program} app/{name}'")
     assert parts() == [b"red\t\n"]
 
 
