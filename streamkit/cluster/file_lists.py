@@ -6,8 +6,9 @@ Hadoop is given a list of the files, with a map for each line, and feeder.py rea
 import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from streamkit.cluster.feeder import RECORDS_COUNTER
@@ -77,11 +78,10 @@ def write_list(step: StreamingJob, file_system: HadoopFiles) -> list[InputFile]:
     """Write the step's list, and return its files in the order of their maps."""
     files = [
         file
-        for hidden, patterns in _by_hidden(step.inputs).items()
-        for file in file_system.list_inputs(patterns)
+        for hidden, patterns in groupby(step.inputs, _hidden_in)
+        for file in file_system.list_inputs(list(patterns))
         if not re.match(hidden, file.path)
     ]
-    files.sort(key=lambda file: -file.size)  # `run` numbers its maps so too.
     paths = [os.fsencode(file.path) for file in files]
     # Hadoop numbers its maps by the lengths of their lines, and takes the first line to be one byte shorter.
     width = max(map(len, paths), default=0)
@@ -96,22 +96,19 @@ def listing_command(step: StreamingJob, fs: Callable[..., str]) -> str:
     recursive = ["-R"] if reads_subfolders(step) else []
     listings = (
         f"{fs('-ls', *recursive, *patterns)} | {paths} | grep -vE {shlex.quote(hidden)};"
-        for hidden, patterns in _by_hidden(step.inputs).items()
+        for hidden, patterns in groupby(step.inputs, _hidden_in)
     )
     exists = f"{fs('-ls', '-d', *step.inputs)} >/dev/null"
     folder = fs("-mkdir", "-p", os.path.dirname(step.output) or ".")
     return f"{exists} && {folder} && {{ {' '.join(listings)} }} | {fs('-put', '-f', '-', list_of(step))}"
 
 
-def _by_hidden(patterns: Sequence[str]) -> dict[str, list[str]]:
-    """Group patterns by a regular expression for the paths that are hidden in them, as those in _rejects/ are."""
-    groups: dict[str, list[str]] = {}
-    for pattern in patterns:
-        names = [name for name in pattern.split("/") if name not in ("", ".")]
-        # A wildcard at the end does not match a hidden name. All else that the pattern spells out is wanted.
-        wanted = len(names) - bool(names and names[-1][0] in "*?[{")
-        groups.setdefault(f"^/?([^/]+/+){{{wanted}}}(.*/)?[_.]", []).append(pattern)
-    return groups
+def _hidden_in(pattern: str) -> str:
+    """Return a regular expression for the paths that are hidden in what a pattern matches, such as _rejects/."""
+    names = [name for name in pattern.split("/") if name not in ("", ".")]
+    # A wildcard at the end does not match a hidden name. All else that the pattern spells out is wanted.
+    wanted = len(names) - bool(names and names[-1][0] in "*?[{")
+    return f"^/?([^/]+/+){{{wanted}}}(.*/)?[_.]"
 
 
 def as_if_read_directly(counters: Counters, files: list[InputFile]) -> Counters:

@@ -29,4 +29,4 @@ def _no_pairs() -> NoReturn:
     raise UsageError('With input_format = "files" there are no keys and values. The mapper must be a command.')
 
 
-FORMAT = InputFormat(whole_splits, read_whole)
+FORMAT = InputFormat(whole_splits, read_whole, order=list)

@@ -19,7 +19,7 @@ def test_each_file_reaches_one_map_unchanged():
     write(FILES)
     write_job('input_format = "files"\nsplit = true', mapper="md5sum | cut -c 1-32")
     assert "3 records in" in streamkit("run", "job", "in", "-o", "out").stderr
-    assert parts() == [hashlib.md5(content).hexdigest().encode() + b"\n" for content in FILES.values()]
+    assert parts() == [hashlib.md5(content).hexdigest().encode() + b"\n" for _, content in sorted(FILES.items())]
     assert "No difference found" in streamkit("check", "job", "in").stdout.decode()
 
 

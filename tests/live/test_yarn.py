@@ -176,8 +176,8 @@ def test_tables_and_whole_files_reach_the_mapper_as_they_do_in_run(cluster):
         streamkit("run", "job", kind, "-o", f"{kind}-run")
         assert parts(f"{kind}-submit") == parts(f"{kind}-run")
         assert len(parts(f"{kind}-run")) == maps
-    assert parts("csv-submit")[0] == b"a b[1]%20.csv\n007\ttwo\\nlines\n8\ttab\\there\n"
-    assert parts("files-submit") == [b"raw.gz\n 00 ff 0d 0a 0d\n", b"empty\n"]
+    assert parts("csv-submit")[1] == b"a b[1]%20.csv\n007\ttwo\\nlines\n8\ttab\\there\n"
+    assert parts("files-submit") == [b"empty\n", b"raw.gz\n 00 ff 0d 0a 0d\n"]
 
 
 def test_rejects_of_an_earlier_step_reach_the_result(cluster):
