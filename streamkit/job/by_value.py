@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import termios
-from typing import IO, Any, Dict, Iterator, List, Pattern, Tuple
+from typing import Any, Dict, Iterator, List, Pattern, Tuple
 
 from streamkit.node_files import put_into_output
 
@@ -126,10 +126,11 @@ def compress(path: bytes, suffix: str) -> None:
     os.remove(path)
 
 
-def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
+def blocks_of(script: "subprocess.Popen[bytes]") -> Iterator[bytes]:
     """Yield whole lines as they come. As for Hadoop, a carriage return ends a line too."""
-    pending, after_return = bytearray(), False
-    for read in iter(lambda: os.read(stream.fileno(), _BLOCK), b""):
+    assert script.stdout
+    stdout, pending, after_return = script.stdout.fileno(), bytearray(), False
+    for read in iter(lambda: os.read(stdout, _BLOCK), b""):
         data = read[1:] if after_return and read.startswith(b"\n") else read
         after_return = read.endswith(b"\r")
         if b"\r" in data:
@@ -139,7 +140,7 @@ def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
             yield bytes(pending) + data[:end]
             pending.clear()
         pending += data[end:]
-    if pending:
+    if pending and script.wait() == 0:  # A script that has failed may have left half a line.
         yield bytes(pending) + b"\n"
 
 
@@ -156,21 +157,19 @@ def main(layout: str, part: str, command: List[str]) -> int:
     # Hadoop drops what a reducer prints if it had no input.
     is_kept = os.environ["mapreduce_task_ismap"] == "true" or has_input()
     script = subprocess.Popen([program, *command[1:]], stdout=subprocess.PIPE)
-    assert script.stdout
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # The script is now the only reader of its input.
     stem, suffix = os.path.splitext(part)
     with tempfile.TemporaryDirectory() as top:
         folders = Folders(layout, top, "{}-{:05d}".format(stem, int(os.environ["mapreduce_task_partition"])))
         try:
-            for block in blocks_of(script.stdout):
+            for block in blocks_of(script):
                 if is_kept:
                     folders.add(block)
                 sys.stdout.buffer.write(block)
                 sys.stdout.buffer.flush()
         except (Refusal, OSError):
-            if (script.poll() or 0) == 0:  # A script that has failed may have left half a line.
-                script.kill()
-                raise
+            script.kill()
+            raise
         code = script.wait()
         if code:
             return 128 - code if code < 0 else code
