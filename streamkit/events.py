@@ -62,8 +62,9 @@ class Failure:
 
     @property
     def is_certain(self) -> bool:
-        """Whether the script fails whatever it reads, so that running it again is of no use."""
-        return bool(self.origin and self.origin.is_syntax_error)
+        """Whether the script fails through no one record's fault, so that running it again is of no use."""
+        has_too_many_folders = "output_by: too many folders." in self.stderr  # as job/by_value.py says it
+        return has_too_many_folders or bool(self.origin and self.origin.is_syntax_error)
 
 
 class JobFailed(StreamkitError):

@@ -112,7 +112,9 @@ def test_many_folders_need_few_descriptors_and_too_many_are_refused():
     shell("ulimit -n 256; seq 600 | streamkit run job - -o out")
     assert len(written()) == 600
     write_job('mapper = "m.sh"\noutput_by = "k={1}"', m="exec seq 1000000000000")
-    assert "more than 5,000 folders" in streamkit("run", "job", "-", "-o", "more", stdin=b"x\n", code=1).stderr
+    failure = streamkit("run", "job", "-", "-o", "more", stdin=b"x\n", code=1).stderr
+    assert "more than 5,000" in failure
+    assert "again" not in failure
 
 
 def test_a_failed_script_is_the_cause_and_not_its_last_half_line():

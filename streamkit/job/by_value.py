@@ -91,7 +91,7 @@ class Folders:
                 raise Refusal(words.format(_LONGEST_NAME, len(name), _shown(name)))
         path = os.path.join(self._top, b"/".join(names), self._part)
         if path not in self._by_path and len(self._by_path) == MOST_FOLDERS:
-            words = "{} gives one task more than {:,} folders, such as {}. Choose fields with fewer values."
+            words = "too many folders. {} gives one task more than {:,}, such as {}. Choose fields with fewer values."
             raise Refusal(words.format(self._layout, MOST_FOLDERS, _shown(b"/".join(names))))
         return self._by_path.setdefault(path, bytearray())
 
