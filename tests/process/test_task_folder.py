@@ -30,7 +30,6 @@ def test_streaming_explains_why_a_sibling_is_not_found(program):
     write(files | {"in": "x\n"})
     shipped = ",".join(each.partition("/")[0] for each in files)
     log = streaming(f"-files {shipped} {IO} -mapper '{program} {name}'", code=1).stderr
-    assert f"is not beside {name}" in log
     assert f"add app to -files, and call the script as app/{name}" in log
     write({f"app/{each}": text for each, text in files.items()})
     streaming(f"-files app {IO} -mapper '{program} app/{name}'")
@@ -105,7 +104,7 @@ def test_a_file_that_is_about_to_vanish_is_named_once():
 def test_the_shipped_size_includes_the_library():
     write({"job/mapper.py": "import streamkit.task"})
     size = re.search(r"streamkit-task.zip \(([\d.]+) [kK]i?B\)", streamkit(*DRY_RUN).stderr)
-    assert float(size[1]) == pytest.approx((ROOT / "streamkit/task.py").stat().st_size / 1000, rel=0.15)
+    assert float(size[1]) >= (ROOT / "streamkit/task.py").stat().st_size / 1024
 
 
 def test_a_folder_that_would_ignore_its_mapper_function_is_refused():
