@@ -78,7 +78,7 @@ class Search:
 
     def _begin(self) -> None:
         self._deadline = time.monotonic() + _SECONDS
-        self._step.listener.note(f"Running the {self._failure.role} again to find the record (see streamkit.bisect).")
+        self._step.listener.note(f"Running the {self._failure.role} again to find the record.")
 
     def _must_stop(self) -> bool:
         return self._step.resources.workers.is_cancelled or time.monotonic() > self._deadline

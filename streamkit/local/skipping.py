@@ -7,8 +7,10 @@ All that those runs print is dropped. The map's result comes from one last run, 
 import os
 import re
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -25,7 +27,7 @@ from streamkit.formats.text import lines_before, value_lines
 from streamkit.hadoop.classes import is_script
 from streamkit.hadoop.counters import Counters
 from streamkit.local.bisection import first_failing_line, line_offsets
-from streamkit.process.attempt import Attempt, AttemptFailed
+from streamkit.process.attempt import Attempt, AttemptFailed, Task
 from streamkit.report.text import plural, printable
 from streamkit.storage.layout import REJECTS
 from streamkit.workflow.rejects import SKIPPED
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 _CHUNK_LINES = 16_384  # Each bad record costs about two chunks of lines, and each chunk costs a start of the mapper.
 _NEIGHBOURS = 8
+_SAMPLE_SECONDS = 10
 _LONGEST_SHOWN = 500
 
 
@@ -103,13 +106,30 @@ def run_skipping(step: "LocalStep", usual: MapTask, task_for: Callable[[Plan], M
     return output
 
 
+def bad_lines_in(step: "LocalStep", split: Split, sample: bytes) -> set[bytes]:
+    """Return the lines of a file's sample that --skip-bad would take out, or none if it could not."""
+
+    def search(attempt: Attempt) -> set[bytes]:
+        try:
+            with attempt.stopped_when(lambda: time.monotonic() - attempt.started > _SAMPLE_SECONDS, _NoOneRecord()):
+                found = list(islice(_Search(step, attempt).bad_lines(as_bytes(sample)), most + 1))
+        except (_NoOneRecord, AttemptFailed):
+            return set()
+        return {text for _, text, _ in found} if len(found) <= most else set()
+
+    most = 2 * step.job.conf.skip_bad  # A sample has some of its lines twice.
+    if most <= 0 or not sample.endswith(b"\n"):
+        return set()
+    return step.run_own_work([Task("map", 0, len(sample), split)], search)[0]
+
+
 class _Search:
     """The search of one split. It runs as the attempt itself, so that the attempt's timeout and kill apply."""
 
     def __init__(self, step: "LocalStep", attempt: Attempt) -> None:
         self._step, self._attempt = step, attempt
         self._launcher = replace(step.launcher.quiet(), evidence={})
-        self._program = step.launcher.evidence[attempt.id].program
+        self._program = step.launcher.cache.program("mapper", step.job.commands["mapper"])
         self._header = as_bytes(b"")  # The split's first good line starts every run, since it may be a header.
         self._failure: Failure | None = None  # of the latest run that failed
 
@@ -119,7 +139,7 @@ class _Search:
         for part in _parts(split):
             first_row, lines_earlier = row, None
             for chunk, lines in self._chunks(part):
-                for number, text, error in self._bad_lines(chunk):
+                for number, text, error in self.bad_lines(chunk):
                     if lines_earlier is None:
                         lines_earlier = self._records_before(part)
                     line = lines_earlier + row - first_row + number + 1
@@ -139,7 +159,7 @@ class _Search:
                     stop = min(first + _CHUNK_LINES, records.size)
                     yield data[offsets[first] : offsets[stop]], stop - first
 
-    def _bad_lines(self, chunk: Bytes) -> Iterator[tuple[int, bytes, str]]:
+    def bad_lines(self, chunk: Bytes) -> Iterator[tuple[int, bytes, str]]:
         """Yield the number, the text and the error of each line that the mapper fails on by itself."""
         offsets, number = line_offsets(chunk), 0
         while not len(self._header) and number < len(offsets) - 1:

@@ -7,6 +7,7 @@ whole file then fails, or prints other records.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from streamkit.formats.splits import Split
 from streamkit.hadoop import classes
 from streamkit.hadoop.streaming import StreamingJob
 from streamkit.local.resources import Resources
+from streamkit.local.skipping import bad_lines_in
 from streamkit.local.step import LocalStep
 from streamkit.local.trial_runs import Printed, joined, run_on_samples
 from streamkit.process.attempt import Task
@@ -34,13 +36,28 @@ def may_cut(job: StreamingJob, resources: Resources, job_folder: Path) -> bool:
     """Say whether the mapper succeeds on every file's sample, and prints the same whole as in pieces."""
     with LocalStep("trial", job, resources, Listener(), job_folder) as step:
         samples = [_sample(step.plan, of_one_file) for of_one_file in _by_file(step.splits) if len(of_one_file) > 1]
-        runs = [run for pieces in samples for run in (_joined(pieces), *pieces)]
-        tasks = [Task("map", number, len(run.text), run.split) for number, run in enumerate(runs)]
-        try:
-            printed = iter(run_on_samples(step, tasks, [run.text for run in runs]) if runs else ())
-        except JobFailed:
-            return False
-    return all(_agree(next(printed), [next(printed) for _ in pieces], bool(job.reducers)) for pieces in samples)
+        with suppress(JobFailed):
+            return _passes(step, samples)
+        with suppress(JobFailed):
+            good = [_without_bad_lines(step, pieces) for pieces in samples]
+            return good != samples and _passes(step, good)
+    return False
+
+
+def _passes(step: LocalStep, samples: list[list[_Piece]]) -> bool:
+    runs = [run for pieces in samples for run in (_joined(pieces), *pieces)]
+    tasks = [Task("map", number, len(run.text), run.split) for number, run in enumerate(runs)]
+    printed = iter(run_on_samples(step, tasks, [run.text for run in runs]) if runs else ())
+    return all(_agree(next(printed), [next(printed) for _ in pieces], bool(step.job.reducers)) for pieces in samples)
+
+
+def _without_bad_lines(step: LocalStep, pieces: list[_Piece]) -> list[_Piece]:
+    """Take out the lines that --skip-bad will skip. A failure on one of those says nothing about the cuts."""
+    bad = bad_lines_in(step, *_joined(pieces))
+    return [
+        _Piece(split, b"".join(line for line in text.splitlines(keepends=True) if line not in bad))
+        for split, text in pieces
+    ]
 
 
 def _agree(whole: Printed, pieces: list[Printed], is_shuffled: bool) -> bool:

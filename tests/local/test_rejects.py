@@ -98,10 +98,11 @@ def test_skip_bad_keeps_each_record_with_its_place_and_allows_no_more():
     bad = {1, 2, 20_000, 20_001, 45_000, 60_000}
     lines = [f"bad {n}\n" if n in bad else f"{n}\n" for n in range(1, 60_001)]
     write({"job/mapper.py": NUMBERS, "in": "".join(lines)})
-    run = "run", "job", "in", "-o", "out", "-D", "mapreduce.input.fileinputformat.split.maxsize=200000", "--skip-bad"
+    run = "run", "job", "in", "-o", "out", "-D", "mapreduce.job.maps=2", "--skip-bad"
     assert "more than the 5 bad records" in streamkit(*run, 5, code=1).stderr
     assert not Path("out").exists()
     done = streamkit(*run, 6, "--json")
+    assert json.loads(done.stdout)["steps"][0]["counters"]["Job Counters "]["Launched map tasks"] == 2
     assert json.loads(done.stdout)["rejects"]["skipped"] == 6
     assert b"".join(parts()).decode() == "".join(line for line in lines if "bad" not in line)
     (rows,) = rejects().values()
