@@ -151,10 +151,11 @@ def explain(fault: str, detail: str, form: Form) -> tuple[str, str]:
         ways |= options | {"one_reducer": "run it with `-r 1`"}
         ways |= {"variable": f"add `-D {name}=VALUE`", "locale": "add `-D LC_ALL=C.UTF-8`"}
     else:
-        ways = options | {
+        ways = {
+            "whole_files": f"{options['whole_files']} at the start",
             "one_reducer": "give `-numReduceTasks 1`",
-            "partition": f"add `{_partitioner(fields)}`",
-            "secondary_sort": f"add `-D stream.num.map.output.key.fields=2 {_partitioner('-k1,1')}`",
+            "partition": f"add `{_partitioner(fields)}` just before -input",
+            "secondary_sort": f"add `-D stream.num.map.output.key.fields=2 {_partitioner('-k1,1')}` just before -input",
             "variable": f"add `-cmdenv {name}=VALUE`",
             "locale": "add `-cmdenv LC_ALL=C.UTF-8`",
         }

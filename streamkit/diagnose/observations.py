@@ -52,7 +52,7 @@ OBSERVATIONS = {
         "malformed report",
     ),
     "unshipped script": Advice(
-        "The {role} {path} is not shipped, so a cluster will not find it: add -files {path}{rename}."
+        "The {role} {path} is not shipped, so a cluster will not find it: add {path} to -files{rename}."
     ),
     "unshipped path": Advice(
         "The {role} uses {path}, which is not shipped, so it runs only on nodes that have that path too."

@@ -74,6 +74,8 @@ def run(arguments: list[str]) -> int:
         return 0
     if name not in VERBS or name == words[0]:
         hint = f"\nDid you mean -{name}?  This command begins with a dash." if name in VERBS else ""
+        if words[0][:1] in ("\u2013", "\u2014") and words[0][1:] in VERBS:
+            hint = f"\nThat is a typographic dash. Type -{words[0][1:]} with a hyphen."
         return _refuse(f"{words[0]}: Unknown command{hint}", "")
     try:
         call = Call(name, *_flags_and_operands(VERBS[name], words[1:]), default)

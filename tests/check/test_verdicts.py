@@ -144,3 +144,9 @@ def test_the_warnings_of_the_runs_are_listed_once():
     report = check("splits")
     assert len(report.warnings) == 1
     assert str(report).count("warning: Hadoop ignores the malformed line") == 1
+
+
+def test_a_forgotten_last_key_is_not_taken_for_a_header():
+    reducer = """awk '$1 != k && NR > 1 { print k "\\t" n; n = 0 } { k = $1; n += $2 }'"""
+    write({"job/reducer.sh": reducer, "job/mapper.sh": "cat", "in": "oslo\t1\nrome\t2\noslo\t3\nbaku\t4\nrome\t5\n"})
+    assert {finding.fault for finding in api.check_job("job", "in").findings} == {"last-key"}

@@ -34,7 +34,7 @@ def test_the_users_files_stay_as_they_are(generic):
 
 def test_an_unshipped_script_runs_with_advice():
     write({"in": "a\n", "src/m.py": "print(input().upper())"})
-    assert "add -files src/m.py" in streaming(f"{IO} -mapper 'python3 -u src/m.py'").stderr
+    assert "add src/m.py to -files" in streaming(f"{IO} -mapper 'python3 -u src/m.py'").stderr
     assert parts() == [b"A\t\n"]
 
 

@@ -30,7 +30,8 @@ class _Reducer:
     def fault_at_an_end(self, parts: Parts) -> str:
         """Return the fault if the parts come right with a spare line before them, or with a spare key after them."""
         first, last = self.lines[0], self.lines[-1]
-        if self.agrees(self.lines, [part if part[0] == first else [first, *part] for part in parts]):
+        ignores_first = self.agrees(self.lines, [[last, *self.lines[1:]]])
+        if ignores_first and self.agrees(self.lines, [part if part[0] == first else [first, *part] for part in parts]):
             return "reducer-header"
         # A line of another part has another key, so it makes the reducer print the key that it holds.
         flushed = [part + parts[number - 1][:1] for number, part in enumerate(parts)]
