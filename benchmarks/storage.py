@@ -38,9 +38,9 @@ if os.environ.get("AWS_ENDPOINT_URL", "").startswith("http://127.0.0.1:"):
         Workload(
             f"S3: {name}, 100 MB from a loopback server",
             "text",
-            {"run": run(job, "-r 2", "s3://data/text")},
+            {"run": run(job, "-r 2", f"s3://data/{key}")},
             {"from the disk": run(job, "-r 2")},
-            prepare='streamkit env hadoop fs -put -f "$IN" s3://data/text',
+            prepare=f'streamkit env hadoop fs -put "$IN" s3://data/{key}',
         )
-        for name, job in (("tutorial scripts", _TUTORIAL), ("the bundled word count", "wordcount"))
+        for key, (name, job) in enumerate((("tutorial scripts", _TUTORIAL), ("the bundled word count", "wordcount")))
     ]

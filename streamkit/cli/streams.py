@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 from click.shell_completion import CompletionItem
 
-from streamkit.cli.folders import PATH
+from streamkit.cli.options import PATH
 from streamkit.errors import StreamkitError, UsageError
 from streamkit.hadoop.flags import GENERIC, STREAMING, read_flags
 from streamkit.hadoop.paths import without_markers
