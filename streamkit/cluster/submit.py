@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -74,7 +74,7 @@ class Submission:
         self._options = Options(self.reducers, properties, self.overwrite, self.resume, self.python, on_cluster=True)
         self._options.archives = [_uploaded("--archive", archive) for archive in self.archives]
         self._options.libjars = [_uploaded("--libjars", jar) for jars in self.libjars for jar in jars.split(",")]
-        self._conf = job_wide_conf(self.job, replace(self._options, on_cluster=False))  # It lists local inputs.
+        self._conf = job_wide_conf(self.job, self._options)
         if self.skip_bad or self._conf.skip_bad:
             raise UsageError(
                 "A cluster cannot search for bad records, so --skip-bad is for `run` alone. Catch the error in the "

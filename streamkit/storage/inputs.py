@@ -14,7 +14,7 @@ from streamkit.hadoop.paths import escape_glob, is_remote, local_path, split_com
 from streamkit.storage import stand_in
 from streamkit.storage.files import InputFile
 from streamkit.storage.globs import matches_within
-from streamkit.storage.layout import is_part, part_order
+from streamkit.storage.layout import REJECTS, is_part, part_order
 from streamkit.storage.listing import list_inputs
 from streamkit.storage.local import local_file
 from streamkit.units import MIB
@@ -104,6 +104,8 @@ def files_named(name: str) -> list[InputFile]:
             return [store.input_file(info)]
     elif os.path.isfile(path := located(name)):
         return [local_file(path)]
+    elif os.path.isdir(path) and os.path.basename(os.path.normpath(path)) == REJECTS:
+        name = os.path.join(escape_glob(os.path.abspath(path)), "*")
     return list_inputs(input_patterns([name], None), Conf({Conf.recursive: "true"}))
 
 

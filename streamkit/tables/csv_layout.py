@@ -17,7 +17,9 @@ _NOT_CSV = {
     b"PAR1\x15": 'is Parquet. Write input_format = "parquet"',
     b"PK\x03\x04": "is a zip archive or a spreadsheet's own file. Unpack it, or save it as CSV",
     b"\x1f\x8b": "is compressed with gzip. Give it a name that ends in .gz",
-    codecs.BOM_UTF8.decode("latin-1").encode(): "is UTF-8, and was read in another encoding. Leave out `encoding`",
+    codecs.BOM_UTF8.decode(
+        "latin-1"
+    ).encode(): "is UTF-8, and not in `encoding`. Convert the other files to UTF-8, and leave it out",
     codecs.BOM_UTF32_LE: 'is UTF-32. Write encoding = "utf-32" in job.toml',
     codecs.BOM_UTF16_LE: 'is UTF-16. Write encoding = "utf-16" in job.toml',
     codecs.BOM_UTF16_BE: 'is UTF-16. Write encoding = "utf-16" in job.toml',

@@ -18,7 +18,7 @@ from streamkit.storage.files import InputFile
 
 # These settings cannot change what a finished step wrote.
 _OF_THE_RUN = re.compile(
-    r"streamkit\.(?!group|per\.key|table)|mapreduce\.(task\.timeout|(map|reduce)\.(maxattempts|speculative|memory))"
+    r"streamkit\.(?!group|per\.key|table|skip\.bad)|mapreduce\.(task\.timeout|(map|reduce)\.(maxattempts|speculative|memory))"
 )
 
 

@@ -76,3 +76,10 @@ def test_columns_can_be_named_on_the_command_line():
     write({"named.csv": "to,cost,from\nb,1,a\na,2,b\n", "plain.csv": 'x,"0",0\n"y,z",2,4\n'})
     assert streamkit("run", "pagerank", "named.csv", "--columns", "from,to").stdout.split()[::2] == [b"a", b"b"]
     assert streamkit("run", "kmeans", "plain.csv", "--columns", "2,3", "-D", "K=1").stdout == b"0\t1.0\t2.0\n"
+
+
+def test_a_stricter_skip_bad_is_a_change():
+    write({"in": "1\nx\n2\n", "job/mapper.py": "for line in open(0): print(int(line))"})
+    streamkit("run", "job", "in", "-o", "out", "--if-changed", "--skip-bad", "1")
+    assert streamkit("cat", "out/_rejects").stdout.endswith(b"\tx\n")
+    streamkit("run", "job", "in", "-o", "out", "--if-changed", code=1)

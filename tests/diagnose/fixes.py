@@ -232,7 +232,7 @@ LACKING = [
         "beside its own copy", {"m.js": "require('./t')", "t.js": ""}, line("node m.js", "m.js"), in_one_folder, "node"
     ),
     Broken(
-        "a folder of its own",
+        "looks for t.rb beside its own copy",
         {"m.rb": "require_relative 't'", "t.rb": ""},
         line("ruby m.rb", "m.rb,t.rb"),
         in_one_folder,

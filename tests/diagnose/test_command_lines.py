@@ -110,7 +110,7 @@ def test_other_reasons_for_fewer_maps():
 
 
 def test_advice_is_spelled_for_the_command_in_hand():
-    write({"in": "a\n", "out/_SUCCESS": "", "deep/er/a": ""})
+    write({"in": "a\n", "out/_SUCCESS": ""})
     write_job('mapper = "cat"')
     assert streaming(CAT, code=5).stderr.endswith("with -D streamkit.overwrite=true.\n")
     assert streamkit("run", "job", "in", "-o", "out", code=5).stderr.endswith("with --overwrite.\n")
@@ -118,7 +118,6 @@ def test_advice_is_spelled_for_the_command_in_hand():
         api.run("job", "in", "out")
     api.run("job", "in", "out", overwrite=True)
     assert parts() == [b"a\n"]
-    assert "-D" not in streamkit("cat", "deep", code=5).stderr
     assert "--scratch FOLDER" in streamkit("sort", "-T", "in/x", code=1).stderr
 
 

@@ -89,7 +89,7 @@ def test_a_failed_mapper_shows_its_split_its_record_and_a_replay():
         "_m_000001_3",
         f"/in, bytes 100000 to {os.path.getsize('in')}",
         "| Traceback",
-        "streamkit.bisect",
+        "again to find the record",
     ):
         assert fact in log
     assert " in, line 25001: oops\\x1b[31m\n" in log

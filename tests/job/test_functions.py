@@ -149,7 +149,7 @@ def test_a_warm_start_has_done_the_files_leading_imports(warm, answer):
 def test_check_gives_a_command_that_shows_a_finding_again():
     write({"wc.py": MAPPER + REDUCER.replace("sum(map(int, counts))", "len(list(counts))") + "combiner = reducer\n"})
     done = streamkit("check", "wc.py", "in", "--only", "combiner", code=1)
-    again = re.search(r"streamkit check .*-mapper.*", done.stdout.decode() + done.stderr)[0]
+    again = re.search(r"streamkit check --only combiner .*wc.py .*", done.stdout.decode() + done.stderr)[0]
     assert b"combiner" in shell(f"{again} 2>&1 && exit 9 || [ $? = 1 ]")
 
 
