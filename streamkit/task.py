@@ -67,7 +67,7 @@ def reject(line: "Any", reason: object) -> None:
     record = "\t".join(f.decode("utf-8", "surrogateescape") if isinstance(f, bytes) else str(f) for f in fields)
     record = record.rstrip("\r\n").replace("\n", "\\n").replace("\r", "\\r")
     why = " ".join(str(reason).split())
-    count("Rejects", "rejected")
+    count("streamkit", "rejected")
     if "mapreduce_task_output_dir" not in os.environ:
         _Prints.end_line()
         sys.stderr.write(f"rejected ({why}): {record}\n")

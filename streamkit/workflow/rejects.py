@@ -17,8 +17,8 @@ from streamkit.storage.files import Files
 from streamkit.storage.layout import REJECTS
 
 # task.py runs on the nodes, so it spells the first of these, and the folder, itself.
-REJECTED: Key = ("Rejects", "rejected")
-SKIPPED: Key = ("Rejects", "skipped")
+REJECTED: Key = ("streamkit", "rejected")
+SKIPPED: Key = ("streamkit", "skipped")
 _SUFFIX = ".rejects"
 
 
