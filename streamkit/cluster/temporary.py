@@ -98,6 +98,8 @@ def _shared_properties(folder: Path, classpath: str) -> dict[str, str]:
     return {
         "fs.defaultFS": f"hdfs://{_HOST}:8020",
         "hadoop.tmp.dir": str(folder / "data"),
+        # The default is one folder in /tmp, for which two clusters that start together would race.
+        "yarn.node-attribute.fs-store.root-dir": f"file://{folder}/node-attributes",
         "dfs.replication": "1",
         "dfs.namenode.safemode.extension": "0",
         "dfs.datanode.hostname": _HOST,
