@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from streamkit.check.causes.probes import mapper_alone
 from streamkit.check.sample import Line
-from streamkit.check.trial import WHOLE_LINES, Setup, TrialResult, Trials, Variation
+from streamkit.check.trial import Setup, TrialResult, Trials, Variation
 from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.streaming import StreamingJob
@@ -36,8 +37,7 @@ def agrees_with_pipe(in_pipe: TrialResult, other: TrialResult) -> bool:
 def fault_in_pipe(trials: Trials, lines: list[Line] | None) -> str:
     """Give the reducer its lines in the pipe's order, but with Hadoop's tabs, to see which of the two matters."""
     job = trials.job
-    mapper = replace(job, reducers=0, combiner=None, reducer=None, properties=job.properties | WHOLE_LINES)
-    ordered = [Line("0/sorted", text) for text in sorted(trials.run(lines, Setup(), mapper).lines)]
+    ordered = [Line("0/sorted", text) for text in sorted(trials.run(lines, Setup(), mapper_alone(job)).lines)]
     with_tabs = trials.run(ordered, Setup(values="forwards"), replace(job, mapper="cat"))
     has_bare_line = any(b"\t" not in line.text for line in ordered)
     return "pipe-tab" if has_bare_line and not agrees_with_pipe(trials.run(lines, PIPE), with_tabs) else "pipe-order"

@@ -4,10 +4,9 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
+from streamkit.check.causes.probes import Script
 from streamkit.check.sample import Line
-from streamkit.check.trial import WHOLE_LINES, Setup, TrialResult, Trials
-from streamkit.hadoop import classes
-from streamkit.hadoop.conf import Conf
+from streamkit.check.trial import Setup, TrialResult, Trials
 
 Group = list[bytes]
 
@@ -35,27 +34,19 @@ def forgotten_key(trials: Trials, lines: list[Line] | None, base: Setup) -> tupl
     group, *others = (groups[key] for key in sorted(groups, key=lambda key: (key not in printed, -len(groups[key]))))
     # A digit in front makes a new key, and leaves a number a number.
     followers = [*others[:1], *others[1:][-1:], [b"9" + line for line in group], [b"98" + line for line in group * 2]]
-    alone = _reduced(trials, group)
-    if alone.failure or not alone.agrees_with(_reduced(trials, followers[0])):
+    reducer = Script.reducer(trials)
+    alone = reducer.on(group)
+    if alone.failure or not alone.agrees_with(reducer.on(followers[0])):
         return None
-    followers = [follower for follower in followers if not _reduced(trials, group + follower).failure]
+    followers = [follower for follower in followers if not reducer.on(group + follower).failure]
     if len(followers) < 2:
         return None
     first, *rest = followers
-    followed, swapped = _reduced(trials, group + first), _reduced(trials, first + group)
+    followed, swapped = reducer.on(group + first), reducer.on(first + group)
     is_forgotten = (
         not followed.agrees_with(alone)
         and not followed.agrees_with(swapped)
-        and all(followed.agrees_with(_reduced(trials, group + follower)) for follower in rest)
-        and swapped.agrees_with(_reduced(trials, first + rest[-1]))
+        and all(followed.agrees_with(reducer.on(group + follower)) for follower in rest)
+        and swapped.agrees_with(reducer.on(first + rest[-1]))
     )
     return (alone, followed) if is_forgotten else None
-
-
-def _reduced(trials: Trials, lines: list[bytes]) -> TrialResult:
-    """Run the reducer in a mapper's place, so that it reads exactly these lines in this order."""
-    job, of_input = trials.job, ("stream.map.input", Conf.record_delimiter)
-    properties = {name: value for name, value in job.properties.items() if not name.startswith(of_input)} | WHOLE_LINES
-    job = replace(job, mapper=job.reducer, combiner=None, reducer=None, reducers=0)
-    job = replace(job, input_format=classes.TEXT_INPUT, properties=properties)
-    return trials.run([Line("0/groups", line) for line in lines], Setup(), job)

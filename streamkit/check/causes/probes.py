@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from streamkit.check.sample import Line
-from streamkit.check.trial import Setup, TrialResult, Trials
+from streamkit.check.trial import WHOLE_LINES, Setup, TrialResult, Trials
 from streamkit.hadoop import classes
 from streamkit.hadoop.conf import Conf
 from streamkit.hadoop.streaming import StreamingJob
@@ -15,13 +15,16 @@ _AS_PRINTED = "keyonlytext"
 _END_OF_PART = "streamkit-end-of-part"
 
 
+def mapper_alone(job: StreamingJob) -> StreamingJob:
+    """Return a map-only job whose result is the mapper's lines as it printed them."""
+    return replace(job, reducers=0, combiner=None, reducer=None, properties=job.properties | WHOLE_LINES)
+
+
 class Script:
     """One script, which is run as a map-only job, so that it reads exactly the lines that it is given."""
 
     def __init__(self, trials: Trials, job: StreamingJob, file: str) -> None:
-        self._trials, self._file = trials, file
-        properties = job.properties | {"stream.map.output": _AS_PRINTED}
-        self._job = replace(job, reducers=0, combiner=None, reducer=None, properties=properties)
+        self._trials, self._job, self._file = trials, mapper_alone(job), file
 
     @classmethod
     def reducer(cls, trials: Trials) -> "Script":
